@@ -1,0 +1,45 @@
+#include "autograd/ops.hpp"
+#include "tensor/rows.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+namespace {
+
+// y = f(x) for each element, so dx = dy f'(x). `slope` gives f'(x) from x and y.
+template <class Function, class Slope>
+Var pointwise(const char* name, const Var& x, Function f, Slope slope) {
+  Tensor result = uninitialised(x.shape());
+  each_element(result.size(),
+               [=, in = flat(x.value()), out = flat(result)](auto j) { out[j] = f(in[j]); });
+
+  return record(name, {x}, std::move(result), [x, slope](const Tensor& dy, const Tensor& y) {
+    Tensor dx = uninitialised(x.shape());
+    each_element(dx.size(), [&](auto j) {
+      flat(dx)[j] = flat(dy)[j] * slope(flat(x.value())[j], flat(y)[j]);
+    });
+    x.add_grad(std::move(dx));
+  });
+}
+
+}  // namespace
+
+Var exp(const Var& x) {
+  return pointwise("exp", x, [](Pack x) { return exp(x); }, [](Pack, Pack y) { return y; });
+}
+
+Var log(const Var& x) {
+  return pointwise("log", x, [](Pack x) { return log(x); }, [](Pack x, Pack) { return 1 / x; });
+}
+
+Var sigmoid(const Var& x) {
+  return pointwise(
+      "sigmoid", x, [](Pack x) { return logistic(x); }, [](Pack, Pack y) { return y * (1 - y); });
+}
+
+// ln sigmoid(x) = min(x, 0) - ln(1 + e^-|x|), which stays exact where sigmoid would round to 0.
+Var log_sigmoid(const Var& x) {
+  return pointwise(
+      "log_sigmoid", x, [](Pack x) { return select(x > 0, Pack(0), x) - log1p(exp(-abs(x))); },
+      [](Pack x, Pack) { return logistic(-x); });
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,69 @@
+// Choosing has no gradient: a small nudge to the scores leaves the choice as it was. The values
+// that were chosen do have one, and it flows back to where they came from.
+#include "autograd/ops.hpp"
+#include "tensor/rows.hpp"
+#include "tensor/take.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+IndexTable top_k(const Tensor& scores, size_t k) {
+  require(scores.dimension() == 2 && k >= 1 && k <= cols(scores),
+          "top_k: cannot choose {} from each row of shape {}", k, scores.shape());
+  require_no_nan(scores, "top_k");
+  auto chosen = IndexTable::from_shape({rows(scores), k});
+  for_rows(scores, [&](size_t t) {
+    const ConstRow score = row(scores, t);
+    size_t* best = &chosen(t, 0);  // an insertion sort that keeps only k places
+    for (size_t column = 0; column < score.size(); ++column) {
+      size_t place = std::min(column, k);
+      for (; place > 0 && score[column] > score[best[place - 1]]; --place)
+        if (place < k) best[place] = best[place - 1];
+      if (place < k) best[place] = column;
+    }
+  });
+  Tape::note_choice({chosen.data(), chosen.size()});
+  return chosen;
+}
+
+Var gather(const Var& x, const IndexTable& columns) {
+  const auto [count, k] = columns.shape();
+  require(x.shape().size() == 2 && x.shape()[0] == count,
+          "gather: columns of shape {} do not fit shape {}", columns.shape(), x.shape());
+  const size_t width = x.shape()[1];
+  Indices where(count * k);  // positions in x, read as one long row
+  Tensor y = uninitialised({count, k});
+  for (size_t t = 0, i = 0; t < count; ++t) {
+    for (; i < (t + 1) * k; ++i) {
+      require(columns.flat(i) < width, "gather: there is no column {} in shape {}", columns.flat(i),
+              x.shape());
+      where[i] = t * width + columns.flat(i);
+      y.flat(i) = x.value().flat(where[i]);
+    }
+  }
+  // What was not gathered gets 0, and what was gathered twice gets both gradients.
+  return record("gather", {x}, std::move(y), [x, where = std::move(where)](const Tensor& dy) {
+    Tensor dx = zeros(x.shape());
+    for (size_t i = 0; i < where.size(); ++i) dx.flat(where[i]) += dy.flat(i);
+    x.add_grad(std::move(dx));
+  });
+}
+
+Var gather_rows(const Var& x, const Indices& where) {
+  require(x.shape().size() == 2, "gather_rows: needs a matrix, not shape {}", x.shape());
+  return record("gather_rows", {x}, take_rows(x.value(), where),
+                [x, where](const Tensor& dy) { x.add_grad_rows(where, dy); });
+}
+
+// The mirror of gather_rows: each one's forward is the other's backward.
+Var scatter_add(const std::vector<Var>& parts, const std::vector<Indices>& where,
+                const Shape& shape) {
+  require(parts.size() == where.size(), "scatter_add: {} parts, but {} lists of rows", parts.size(),
+          where.size());
+  Tensor y = zeros(shape);
+  for (size_t p = 0; p < parts.size(); ++p) add_rows(y, where[p], parts[p].value());
+  return record("scatter_add", parts, std::move(y), [parts, where](const Tensor& dy) {
+    for (size_t p = 0; p < parts.size(); ++p) parts[p].add_grad(take_rows(dy, where[p]));
+  });
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,51 @@
+#include "autograd/var.hpp"
+
+#include <atomic>
+
+#include "tensor/rows.hpp"
+#include "tensor/take.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+namespace {
+
+std::atomic<std::uint64_t> vars_made = 0;
+
+}  // namespace
+
+Var::Var(double number) : Var(Tensor(Scalar(number)), false) {}
+
+Var::Var(Tensor value, bool needs_grad)
+    : node_(std::make_shared<Node>(std::move(value), needs_grad, ++vars_made)) {}
+
+Scalar Var::item() const {
+  require(value().size() == 1, "item: shape {} is not a single number", shape());
+  return value().flat(0);
+}
+
+void Var::set(Tensor value) const {
+  require(value.shape() == shape(), "set: {} cannot replace {}", value.shape(), shape());
+  update([&](Tensor& old) { old = std::move(value); });
+}
+
+Tensor& Var::writable_grad() const {
+  if (!has_grad()) node_->grad = zeros(shape());
+  return *node_->grad;
+}
+
+void Var::add_grad(Tensor gradient) const {
+  require(gradient.shape() == shape(), "add_grad: a gradient of shape {} for a value of shape {}",
+          gradient.shape(), shape());
+  if (!needs_grad()) return;
+  if (!has_grad()) {
+    node_->grad = std::move(gradient);  // 0 + gradient, for free
+    return;
+  }
+  const Row total = flat(writable_grad()), more = flat(gradient);
+  each_element(total.size(), [=](auto j) { total[j] += more[j]; });
+}
+
+void Var::add_grad_rows(const Indices& where, const Tensor& gradient) const {
+  if (needs_grad()) add_rows(writable_grad(), where, gradient);
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,67 @@
+// A Var is a handle to a value and its gradient. Copying a Var copies the handle.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tensor/tensor.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+class Var {
+ public:
+  Var(double number = 0);  // a constant, so that 0.01 * x needs no ceremony
+  Var(Tensor value, bool needs_grad);
+
+  const Tensor& value() const { return node_->value; }
+  const Shape& shape() const { return node_->value.shape(); }
+  Scalar item() const;  // the value of a Var with one element
+
+  // The only way to change a value: calls change(value), and moves on to the next version.
+  template <class Change>
+  void update(const Change& change) const {
+    const Shape before = shape();
+    ++node_->version;
+    change(node_->value);
+    require(shape() == before, "update: the shape changed from {} to {}", before, shape());
+  }
+  void set(Tensor value) const;
+
+  // grad() is d loss / d value, summed over all uses of the value. Until one arrives it is zeros.
+  bool needs_grad() const { return node_->needs_grad; }
+  bool has_grad() const { return node_->grad.has_value(); }
+  const Tensor& grad() const { return writable_grad(); }
+  void add_grad(Tensor gradient) const;
+  void add_grad_rows(const Indices& where, const Tensor& gradient) const;  // row i to row where[i]
+  void zero_grad() const { node_->grad.reset(); }
+
+  // Together these tell whether a copy of the value is still good. No id is used twice.
+  std::uint64_t id() const { return node_->id; }
+  std::uint64_t version() const { return node_->version; }
+
+ private:
+  friend class Tape;
+
+  struct Node {
+    Tensor value;
+    bool needs_grad;
+    std::uint64_t id;
+    std::uint64_t version = 0;
+    std::uint64_t tape = 0;  // the id of the tape that recorded it, if one did
+    std::optional<Tensor> grad = {};
+  };
+
+  Tensor& writable_grad() const;
+
+  std::shared_ptr<Node> node_;
+};
+
+// Data, and the things to learn.
+inline Var constant(Tensor value) { return {std::move(value), false}; }
+inline Var parameter(Tensor value) { return {std::move(value), true}; }
+
+using NamedVars = std::vector<std::pair<std::string, Var>>;
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

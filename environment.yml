@@ -1,0 +1,19 @@
+# What moegrad needs to build. ./run installs it, in ~/.cache/moegrad.
+name: moegrad
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler=1.11
+  - cmake=4
+  - ninja=1
+  - xtensor=0.27
+  - xtl=0.8
+  - xsimd=13.2  # 14 breaks xtensor 0.27
+  - openblas=0.3=openmp*
+  - onednn=3=omp*
+  - fmt=12
+  - nlohmann_json=3.12
+  - indicators=2.3
+  - cli11=2.7
+  - catch2=3

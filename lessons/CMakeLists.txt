@@ -1,0 +1,4 @@
+find_package(CLI11 2 REQUIRED)
+find_package(indicators REQUIRED)
+
+add_subdirectory(lab)

@@ -1,0 +1,21 @@
+// Text and small charts for the terminal.
+#pragma once
+
+#include <string>
+
+#include "moe/router.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+// Any bytes as text that is safe to show. Broken UTF-8 becomes U+FFFD. Control codes, apart from
+// newline and tab, become their pictures, such as U+241B for escape.
+std::string printable(std::string_view bytes);
+
+// 1234567 as "1,234,567", and as "1.23M".
+std::string with_commas(size_t number);
+std::string abbreviated(size_t number);
+
+// A bar for each expert. The tallest is labelled as a multiple of the even share.
+std::string load_chart(const Counts& counts);
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

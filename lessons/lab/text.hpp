@@ -1,0 +1,31 @@
+// Text to learn from. A token is a byte, so any language and any encoding without NULs works.
+#pragma once
+
+#include <filesystem>
+
+#include "moe/model/transformer.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+inline constexpr size_t byte_vocabulary = 256;
+
+struct Dataset {
+  std::string train, validation;
+};
+
+// The file's bytes, unchanged.
+std::string read_text(const std::filesystem::path& path);
+
+// Holds out the last tenth.
+Dataset split_text(std::string text);
+
+Indices to_tokens(std::string_view text);
+
+// `count` windows of length + 1 bytes, from random places.
+Batch random_batch(std::string_view text, size_t count, size_t length, Rng rng);
+
+// Hands out consecutive windows, at most `count` a batch, that predict every byte but the first once.
+void for_each_batch(std::string_view text, size_t count, size_t length,
+                    const std::function<void(const Batch&)>& use);
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,111 @@
+// For one row, with slot weight s:   z = W1 x + b1,   a = act(z),   the token gains s (W2 a + b2).
+//
+// Only z is saved. Backward forms u = W2^T dy and computes a again (the method is SonicMoE's):
+//
+//   ds = <u, a> + <dy, b2>      dW2 = dy (s a)^T      db2 = s dy
+//   dz = act'(z) applied to s u     dW1 = dz x^T      db1 = dz      dx = W1^T dz
+#include "moe/dispatch/grouped.hpp"
+
+#include "autograd/activate.hpp"
+#include "moe/dispatch/plan.hpp"
+#include "tensor/broadcast.hpp"
+#include "tensor/gemm.hpp"
+#include "tensor/take.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+namespace {
+
+// out = in W^T + b
+void apply(const Linear& layer, const Tensor& in, Matrix out) {
+  gemm(in, transposed(layer.weight.value()), out);
+  if (!layer.bias) return;
+  parallel_for(out.rows, out.cols, [&](size_t i) { add_to(out.stored_row(i), flat(layer.bias->value())); });
+}
+
+struct Grouped {
+  Var x, weight;
+  std::vector<FeedForward> experts;
+  Plan plan;
+  std::vector<Tensor> z = std::vector<Tensor>(experts.size());
+
+  std::span<const size_t> tokens(size_t e) const {
+    return std::span(plan.token).subspan(plan.first_row[e], plan.load(e));
+  }
+  Matrix rows_of(size_t e, Tensor& all) const { return Matrix(all).block(plan.first_row[e], plan.load(e)); }
+  Tensor one_row_per_slot() const { return uninitialised({plan.row.size(), cols(x.value())}); }
+
+  void for_experts(const std::function<void(size_t)>& job) const {
+    Indices loads(experts.size());
+    for (size_t e = 0; e < experts.size(); ++e) loads[e] = plan.load(e);
+    run_uneven_jobs(loads, job);
+  }
+
+  // Each token adds up its own rows, in slot order, so no two threads write to one place.
+  template <class Weight>
+  Tensor combine(const Tensor& all, Weight weight_of) const {
+    Tensor y = uninitialised(x.shape());
+    for_rows(y, [&](size_t t) {
+      std::ranges::fill(row(y, t), 0);
+      for (size_t slot = plan.first_slot[t]; slot < plan.first_slot[t + 1]; ++slot)
+        add_to(row(y, t), row(all, plan.row[slot]), weight_of(slot));
+    });
+    return y;
+  }
+
+  Tensor forward() {
+    Tensor answers = one_row_per_slot();
+    for_experts([&](size_t e) {
+      const FeedForward& expert = experts[e];
+      z[e] = uninitialised({plan.load(e), rows(expert.up.weight.value())});
+      apply(expert.up, take_rows(x.value(), tokens(e)), z[e]);
+      Tensor a = uninitialised({plan.load(e), cols(expert.down.weight.value())});
+      for_rows(a, [&](size_t i) { activate_row(expert.activation, row(z[e], i), row(a, i)); });
+      apply(expert.down, a, rows_of(e, answers));
+    });
+    return combine(answers, [&](size_t slot) { return weight.value().flat(slot); });
+  }
+
+  void backward(const Tensor& dy_of_tokens) const {
+    Tensor dx = one_row_per_slot(), ds = uninitialised(weight.shape());
+    // Experts may share a weight, so the threads leave adding the gradients until the end.
+    std::vector<std::vector<std::pair<Var, Tensor>>> gradients(experts.size());
+
+    for_experts([&](size_t e) {
+      const auto& [activation, up, down] = experts[e];
+      const Tensor dy = take_rows(dy_of_tokens, tokens(e)), u = product(dy, down.weight.value());
+      Tensor a = uninitialised(u.shape()), dz = uninitialised(z[e].shape()), s = uninitialised({1, rows(a)});
+      for_rows(a, [&](size_t i) {
+        const size_t slot = plan.slot[plan.first_row[e] + i];
+        s.flat(i) = weight.value().flat(slot);
+        activate_row_backward(activation, row(z[e], i), row(u, i), s.flat(i), row(a, i), row(dz, i));
+        ds.flat(slot) = dot(row(u, i), row(a, i));
+        if (down.bias) ds.flat(slot) += dot(row(dy, i), flat(down.bias->value()));
+        each(cols(a), [scale = s.flat(i), a = row(a, i)](auto j) { a[j] *= scale; });
+      });
+      auto& mine = gradients[e];
+      mine.emplace_back(down.weight, product(transposed(dy), a));
+      mine.emplace_back(up.weight, product(transposed(dz), take_rows(x.value(), tokens(e))));
+      if (down.bias) mine.emplace_back(*down.bias, sum_to(product(s, dy), down.bias->shape()));
+      if (up.bias) mine.emplace_back(*up.bias, sum_to(dz, up.bias->shape()));
+      gemm(dz, up.weight.value(), rows_of(e, dx));
+    });
+
+    for (auto& of_one_expert : gradients)
+      for (auto& [input, gradient] : of_one_expert) input.add_grad(std::move(gradient));
+    weight.add_grad(std::move(ds));
+    x.add_grad(combine(dx, [](size_t) { return Scalar(1); }));
+  }
+};
+
+}  // namespace
+
+Var grouped_experts(const Var& x, const Routing& routing, const Experts& experts) {
+  check_routing(x, routing, experts);
+  Grouped op{x, routing.weight, built_in_experts(x, experts), Plan(routing, rows(x.value()), experts.size())};
+  Tensor y = op.forward();
+  std::vector<Var> inputs = dispatch_inputs(x, routing, op.experts);
+  return record("grouped_experts", std::move(inputs), std::move(y),
+                [op = std::move(op)](const Tensor& dy) { op.backward(dy); });
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

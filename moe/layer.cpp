@@ -1,0 +1,63 @@
+#include "moe/layer.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+Var loop_over_experts(const Var& x, const Routing& routing, const Experts& experts) {
+  check_routing(x, routing, experts);
+
+  std::vector<Indices> slots(experts.size()), tokens(experts.size());
+  for (size_t slot = 0; slot < routing.expert.size(); ++slot) {
+    slots[routing.expert[slot]].push_back(slot);
+    tokens[routing.expert[slot]].push_back(routing.token[slot]);
+  }
+
+  std::vector<Var> answers;
+  for (size_t e = 0; e < experts.size(); ++e) {
+    const Layer& expert = *experts[e];
+    const Var its_tokens = gather_rows(x, tokens[e]);           // [n, width]
+    const Var weights = gather_rows(routing.weight, slots[e]);  // [n, 1]
+    answers.push_back(weights * expert(its_tokens));
+  }
+  return scatter_add(answers, tokens, x.shape());
+}
+
+void check_routing(const Var& x, const Routing& routing, const Experts& experts) {
+  const size_t slots = routing.token.size();
+  require(x.shape().size() == 2, "moe: x must be [tokens, width], not {}", x.shape());
+  require(routing.expert.size() == slots && routing.weight.shape() == Shape{slots, 1},
+          "moe: {} slots need as many experts and weights of shape [{}, 1], not {} and {}", slots,
+          slots, routing.expert.size(), routing.weight.shape());
+  require(std::ranges::is_sorted(routing.token), "moe: the slots must be in token order");
+  for (size_t slot = 0; slot < slots; ++slot)
+    require(routing.token[slot] < x.shape()[0] && routing.expert[slot] < experts.size(),
+            "moe: a slot sends token {} to expert {}, but there are {} tokens and {} experts",
+            routing.token[slot], routing.expert[slot], x.shape()[0], experts.size());
+}
+
+MoE::MoE(const MoeConfig& config, const Init& init)
+    : router(std::make_shared<Router>(config.router(), init / "router")),
+      tokens_per_expert(config.n_experts) {
+  for (size_t e = 0; e < config.n_experts; ++e)
+    experts.push_back(std::make_shared<FeedForward>(config.width, config.hidden,
+                                                    init / fmt::format("experts.{}", e),
+                                                    config.activation, config.expert_bias));
+  if (config.n_shared_experts > 0)
+    shared.emplace(config.width, config.n_shared_experts * config.hidden, init / "shared",
+                   config.activation, config.expert_bias);
+}
+
+MoeOutput MoE::operator()(const Var& x, Mode mode) {
+  Routing routing = (*router)(x, mode);
+  tokens_per_expert = routing.counts;
+  const Var y = dispatch(x, routing, experts);
+  return {shared ? y + (*shared)(x) : y, std::move(routing)};
+}
+
+NamedVars MoE::tensors() const {
+  std::vector<Child> children{{"gate", *router}, {"shared_experts", shared}};
+  for (size_t e = 0; e < experts.size(); ++e)
+    children.emplace_back(fmt::format("experts.{}", e), *experts[e]);
+  return join(children);
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

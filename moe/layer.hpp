@@ -1,0 +1,51 @@
+// The Mixture of Experts layer: y_t = sum over token t's slots of weight * expert(x_t).
+#pragma once
+
+#include "moe/router.hpp"
+#include "nn/feed_forward.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+using Experts = std::vector<std::shared_ptr<Layer>>;
+
+// A dispatch is a way to compute that sum. The loop is the definition, and runs any expert.
+using Dispatch = std::function<Var(const Var& x, const Routing& routing, const Experts& experts)>;
+Var loop_over_experts(const Var& x, const Routing& routing, const Experts& experts);
+
+// Throws unless the slots are in token order and name real tokens and experts.
+void check_routing(const Var& x, const Routing& routing, const Experts& experts);
+
+struct MoeConfig {
+  size_t width = 0;
+  size_t hidden = 0;  // of one expert
+  size_t n_experts = 0;
+  size_t top_k = 0;
+  size_t n_shared_experts = 0;
+  Score score = Score::softmax;
+  std::optional<bool> renormalise = {};
+  Activation activation = Activation::swiglu;
+  Bias expert_bias = Bias::no;
+
+  RouterConfig router() const { return {width, n_experts, top_k, score, renormalise}; }
+};
+
+struct MoeOutput {
+  Var y;
+  Routing routing;
+};
+
+// Replace the router, any expert or the dispatch by assigning to it.
+struct MoE final : Module {
+  std::shared_ptr<Router> router;
+  Experts experts;
+  std::optional<FeedForward> shared;  // sees every token. n shared experts are one, n times as wide
+  Dispatch dispatch = loop_over_experts;
+  Counts tokens_per_expert;  // in the last forward pass
+
+  MoE(const MoeConfig& config, const Init& init);
+
+  MoeOutput operator()(const Var& x, Mode mode);
+  NamedVars tensors() const override;
+};
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,104 @@
+#include "moe/model/transformer.hpp"
+
+#include "nn/losses.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+namespace {
+
+// As in GPT-2: 2 n_blocks layers add to the residual stream, so each starts sqrt of that smaller.
+Init initial_weights(const ModernConfig& config, std::uint64_t seed) {
+  config.validate();
+  return {Rng(seed).stream("weights"), 0.02, 1 / std::sqrt(2 * config.n_blocks)};
+}
+
+std::shared_ptr<Balancer> make_balancer(const ModernConfig& config) {
+  return std::make_shared<Balancer>(config.balance == Balance::aux ? config.moe_aux_loss_coef : 0,
+                                    config.balance == Balance::bias ? config.bias_rate : 0);
+}
+
+}  // namespace
+
+Block::Block(const ModernConfig& config, const Init& init)
+    : attention_norm(config.n_embed),
+      feed_forward_norm(config.n_embed),
+      attention(config.n_embed, config.n_head, config.kv_heads(), init / "attention") {
+  if (config.n_experts > 0) {
+    moe.emplace(config.moe(), init / "moe");
+  } else {
+    dense.emplace(config.n_embed, config.hidden(), init / "dense");
+  }
+}
+
+NamedVars Block::tensors() const {
+  return join({{"input_layernorm", attention_norm}, {"self_attn", attention},
+               {"post_attention_layernorm", feed_forward_norm}, {"mlp", moe}, {"mlp", dense}});
+}
+
+ModernTransformer::ModernTransformer(const ModernConfig& config, std::uint64_t seed)
+    : ModernTransformer(config, initial_weights(config, seed)) {}
+
+ModernTransformer::ModernTransformer(const ModernConfig& config, const Init& init)
+    : config(config),
+      embedding(config.vocab_size, config.n_embed, init / "embedding"),
+      final_norm(config.n_embed),
+      balancer(make_balancer(config)) {
+  for (size_t i = 0; i < config.n_blocks; ++i)
+    blocks.emplace_back(config, init / fmt::format("blocks.{}", i));
+}
+
+Prediction ModernTransformer::operator()(const Indices& tokens, size_t sequence_length, Mode mode) {
+  require(sequence_length >= 1 && sequence_length <= config.context_length && tokens.size() % sequence_length == 0,
+          "model: {} tokens are not whole sequences of {}, within the context length {}",
+          tokens.size(), sequence_length, config.context_length);
+  std::vector<Routing> routings;
+  Var x = embedding(tokens);
+  for (Block& block : blocks) {
+    x = x + block.attention(block.attention_norm(x), sequence_length);
+    const Var normed = block.feed_forward_norm(x);
+    if (block.moe) {
+      auto [y, routing] = (*block.moe)(normed, mode);
+      x = x + y;
+      routings.push_back(std::move(routing));
+    } else {
+      x = x + block.dense.value()(normed);
+    }
+  }
+  return {linear(final_norm(x), embedding.weight), std::move(routings)};
+}
+
+Loss ModernTransformer::loss(const Batch& batch, Mode mode) {
+  auto [logits, routings] = (*this)(batch.inputs, batch.sequence_length, mode);
+  const Var task_loss = cross_entropy(logits, batch.targets);
+  Var total = task_loss;
+  if (mode == Mode::train)
+    for (const Routing& routing : routings)
+      total = total + balancer->penalty(routing, batch.sequence_length) / double(routings.size());
+  return {total, task_loss, std::move(routings)};
+}
+
+void ModernTransformer::balance(const std::vector<Routing>& routings) {
+  const std::vector<MoE*> layers = moe_layers();
+  require(routings.size() == layers.size(), "balance: {} routings for {} MoE layers", routings.size(), layers.size());
+  for (size_t i = 0; i < layers.size(); ++i) balancer->after_step(*layers[i]->router, routings[i]);
+}
+
+std::vector<MoE*> ModernTransformer::moe_layers() {
+  std::vector<MoE*> layers;
+  for (Block& block : blocks)
+    if (block.moe) layers.push_back(&*block.moe);
+  return layers;
+}
+
+void ModernTransformer::set_dispatch(const Dispatch& dispatch) {
+  for (MoE* layer : moe_layers()) layer->dispatch = dispatch;
+}
+
+// The names are those of Hugging Face's Qwen3.
+NamedVars ModernTransformer::tensors() const {
+  std::vector<Child> children{{"model.embed_tokens", embedding}, {"model.norm", final_norm}};
+  for (size_t i = 0; i < blocks.size(); ++i)
+    children.emplace_back(fmt::format("model.layers.{}", i), blocks[i]);
+  return join(children);
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,64 @@
+// A language model whose feed-forward layers are Mixtures of Experts.
+#pragma once
+
+#include "moe/balance.hpp"
+#include "moe/model/accounting.hpp"
+#include "nn/attention.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+// x += attention(norm(x)), and then x += moe(norm(x)).
+struct Block final : Module {
+  RmsNorm attention_norm, feed_forward_norm;
+  Attention attention;
+  std::optional<MoE> moe;  // a block has one of these two
+  std::optional<FeedForward> dense;
+
+  Block(const ModernConfig& config, const Init& init);
+  NamedVars tensors() const override;
+};
+
+// Whole sequences, one after another. Each target is the token that follows its input.
+struct Batch {
+  Indices inputs, targets;
+  size_t sequence_length = 0;
+};
+
+struct Prediction {
+  Var logits;                     // [tokens, vocabulary]
+  std::vector<Routing> routings;  // one for each MoE layer
+};
+
+struct Loss {
+  Var total;  // the cross-entropy, plus in training the balancer's mean penalty over the layers
+  Var cross_entropy;
+  std::vector<Routing> routings;
+};
+
+struct ModernTransformer final : Module {
+  ModernConfig config;
+  Embedding embedding;  // also the output head
+  std::vector<Block> blocks;
+  RmsNorm final_norm;
+  std::shared_ptr<Balancer> balancer;
+
+  explicit ModernTransformer(const ModernConfig& config, std::uint64_t seed = 0);
+
+  Prediction operator()(const Indices& tokens, size_t sequence_length, Mode mode);
+  Loss loss(const Batch& batch, Mode mode);
+
+  // Call it after each optimiser step, with that step's routings.
+  void balance(const std::vector<Routing>& routings);
+
+  std::vector<MoE*> moe_layers();
+  void set_dispatch(const Dispatch& dispatch);
+
+  size_t active_params() const { return num_params() - model_size(config).skipped; }
+  size_t flops_per_token() const { return model_size(config).flops_per_token(); }
+  NamedVars tensors() const override;
+
+ private:
+  ModernTransformer(const ModernConfig& config, const Init& init);
+};
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,16 @@
+// The whole library.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "autograd/gradcheck.hpp"
+#include "autograd/ops.hpp"
+#include "moe/balance.hpp"
+#include "moe/dispatch/grouped.hpp"
+#include "moe/layer.hpp"
+#include "moe/model/transformer.hpp"
+#include "nn/losses.hpp"
+#include "nn/optimisers.hpp"
+#include "tensor/broadcast.hpp"
+#include "tensor/gemm.hpp"
+#include "tensor/take.hpp"
+// IWYU pragma: end_exports

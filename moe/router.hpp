@@ -1,0 +1,52 @@
+// The router decides which experts see each token, and how much each one's answer counts.
+#pragma once
+
+#include "nn/linear.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+using Counts = std::vector<size_t>;  // one for each expert. Integers, so that they stay exact
+
+// A slot sends one token to one expert. Slots are in token order, and a token may have any number.
+struct Routing {
+  Indices token, expert;  // [slots]
+  Var weight;             // [slots, 1]
+
+  Var logits, scores;  // [tokens, experts]
+  Var probabilities;   // the scores, divided by each token's sum
+  Counts counts;       // how many tokens chose each expert
+};
+
+enum class Score { softmax, sigmoid };
+
+struct RouterConfig {
+  size_t width = 0;
+  size_t n_experts = 0;
+  size_t top_k = 0;
+  Score score = Score::softmax;
+  // Whether a token's weights are divided by their sum. At k = 1 that makes every weight 1 and
+  // leaves the router without a gradient, so by default it is done only for k > 1.
+  std::optional<bool> renormalise = {};
+};
+
+class Router : public Module {
+ public:
+  Router(const RouterConfig& config, const Init& init);
+
+  // x is [tokens, width]. Override this to route in another way.
+  virtual Routing operator()(const Var& x, Mode /*mode*/) const { return route(gate(x)); }
+  Routing route(const Var& logits) const;
+
+  NamedVars tensors() const override;
+
+  RouterConfig config;
+  Linear gate;
+  Var bias;  // [experts]. It sways the choice but never the weights, and no gradient moves it
+
+ protected:
+  virtual IndexTable choose(const Tensor& biased_scores) const {
+    return top_k(biased_scores, config.top_k);
+  }
+};
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

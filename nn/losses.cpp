@@ -1,0 +1,20 @@
+#include "nn/losses.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+Var mse(const Var& prediction, const Var& target) {
+  require(prediction.shape() == target.shape(), "mse: the prediction is {}, but the target is {}",
+          prediction.shape(), target.shape());
+  const Var error = prediction - target;
+  return mean(error * error);
+}
+
+Var cross_entropy(const Var& logits, const Indices& targets) {
+  require(logits.shape().size() == 2 && logits.shape()[0] == targets.size(),
+          "cross_entropy: logits of shape {} do not fit {} targets", logits.shape(), targets.size());
+  auto columns = IndexTable::from_shape({targets.size(), 1});
+  std::ranges::copy(targets, columns.data());
+  return -mean(gather(log_softmax(logits), columns));
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,41 @@
+#include "nn/module.hpp"
+
+#include <unordered_set>
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+NamedVars Module::parameters() const {
+  NamedVars all = tensors();
+  std::unordered_set<std::uint64_t> seen;
+  std::erase_if(all, [&](const auto& named) {
+    return !named.second.needs_grad() || !seen.insert(named.second.id()).second;
+  });
+  return all;
+}
+
+size_t Module::num_params() const {
+  size_t count = 0;
+  for (const auto& [name, weight] : parameters()) count += weight.value().size();
+  return count;
+}
+
+void Module::zero_grad() const {
+  for (const auto& [name, weight] : parameters()) weight.zero_grad();
+}
+
+Child::Child(const std::string& name, const Module& module) : tensors(module.tensors()) {
+  for (auto& [inner_name, tensor] : tensors) inner_name.insert(0, name + '.');
+}
+
+NamedVars join(const std::vector<Child>& children) {
+  NamedVars all;
+  for (const Child& child : children) all.insert(all.end(), child.tensors.begin(), child.tensors.end());
+  return all;
+}
+
+Var Init::matrix(size_t out, size_t in, double scale) const {
+  require(out > 0 && in > 0, "a weight matrix cannot have shape [{}, {}]", out, in);
+  return parameter(Rng(rng).normal({out, in}, scale * deviation.value_or(1 / std::sqrt(in))));
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,58 @@
+// A Module is anything that holds tensors to train or to save.
+#pragma once
+
+#include "autograd/var.hpp"
+#include "tensor/random.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+enum class Mode { train, eval };
+
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  // Everything to save, by name. A module with children returns join({{"child", child}, ...}).
+  virtual NamedVars tensors() const = 0;
+
+  // The tensors that learn by gradient. One that two children share is listed once.
+  NamedVars parameters() const;
+  size_t num_params() const;
+  void zero_grad() const;
+};
+
+// A module that maps [tokens, in] to [tokens, out]. Any Layer can be an expert.
+class Layer : public Module {
+ public:
+  virtual Var operator()(const Var& x) const = 0;
+};
+
+// A module's child: one tensor, or all of another module's under a prefix.
+struct Child {
+  NamedVars tensors;
+
+  Child(const std::string& name, const Var& tensor) : tensors{{name, tensor}} {}
+  Child(const std::string& name, const Module& module);
+  template <class T>
+  Child(const std::string& name, const std::optional<T>& child) {
+    if (child) *this = Child(name, *child);
+  }
+};
+
+NamedVars join(const std::vector<Child>& children);
+
+// How weights start: from a normal distribution. `init / "name"` is for the child of that name, so
+// each tensor's values depend only on the seed and its name.
+struct Init {
+  Rng rng;
+  std::optional<double> deviation;  // by default 1 / sqrt(inputs), which keeps activations' size
+  double output_scale = 1;          // for the matrices that write to a residual stream
+
+  Init(Rng rng, std::optional<double> deviation = {}, double output_scale = 1)
+      : rng(rng), deviation(deviation), output_scale(output_scale) {}
+  Init operator/(std::string_view name) const { return {rng.stream(name), deviation, output_scale}; }
+
+  Var matrix(size_t out, size_t in, double scale = 1) const;
+};
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,8 @@
+moegrad_library(tensor
+  SOURCES broadcast.cpp gemm.cpp memory.cpp random.cpp take.cpp tensor.cpp threads.cpp
+  LINK BLAS::BLAS)
+
+if(dnnl_FOUND)
+  target_link_libraries(moegrad_tensor_f32 PRIVATE DNNL::dnnl)
+  target_compile_definitions(moegrad_tensor_f32 PRIVATE MOEGRAD_ONEDNN)
+endif()

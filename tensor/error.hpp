@@ -1,0 +1,32 @@
+// The library never prints or exits. It throws an Error that names the cause.
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <stdexcept>
+
+#include "tensor/scalar.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A NaN or an infinity, where a number is needed.
+struct NotFinite : Error {
+  using Error::Error;
+};
+
+template <class Kind = Error, class... Args>
+[[noreturn, gnu::cold]] void fail(fmt::format_string<const Args&...> message, const Args&... args) {
+  throw Kind(fmt::format(message, args...));
+}
+
+template <class Kind = Error, class... Args>
+void require(bool condition, fmt::format_string<const Args&...> message, const Args&... args) {
+  if (!condition) fail<Kind>(message, args...);
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

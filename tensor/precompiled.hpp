@@ -1,0 +1,7 @@
+// Compiled once for each precision, which saves seconds in every other file.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "tensor/rows.hpp"

@@ -1,0 +1,16 @@
+// Copying rows out of a tensor by number, and adding them back.
+#pragma once
+
+#include <span>
+
+#include "tensor/tensor.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+// y[i] = x[where[i]]
+Tensor take_rows(const Tensor& x, std::span<const size_t> where);
+
+// x[where[i]] += y[i]. A row that is named twice gains twice.
+void add_rows(Tensor& x, std::span<const size_t> where, const Tensor& y);
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,24 @@
+#include "tensor/tensor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+Tensor full(const Shape& shape, Scalar value) { return Tensor(shape, value); }
+
+Tensor zeros(const Shape& shape) { return full(shape, 0); }
+
+Tensor uninitialised(const Shape& shape) {
+  return is_float64 ? full(shape, std::numeric_limits<Scalar>::quiet_NaN()) : Tensor(shape);
+}
+
+void require_no_nan(const Tensor& x, std::string_view what) {
+  const auto is_nan = [](Scalar value) { return std::isnan(value); };
+  if (std::ranges::count_if(x.storage(), is_nan) == 0) return;  // counting vectorises
+  const size_t at = std::ranges::find_if(x.storage(), is_nan) - x.data();
+  fail<NotFinite>("{}: NaN in row {}, column {}", what, at / cols(x), at % cols(x));
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

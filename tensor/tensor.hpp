@@ -1,0 +1,38 @@
+// A Tensor is a row-major xtensor array. Most of the library sees it as a list of rows: the last
+// axis is the row, and the axes before it count the rows.
+#pragma once
+
+#include <vector>
+#include <xtensor/containers/xarray.hpp>
+#include <xtensor/containers/xtensor.hpp>
+
+#include "tensor/error.hpp"
+#include "tensor/memory.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+using Tensor = xt::xarray<Scalar, xt::layout_type::row_major, Allocator<Scalar>>;
+using Shape = Tensor::shape_type;
+
+using Indices = std::vector<size_t>;
+using IndexTable = xt::xtensor<size_t, 2>;  // a few column numbers for each row
+
+Tensor full(const Shape& shape, Scalar value);
+Tensor zeros(const Shape& shape);
+
+// For a result that is about to be written in full. The float64 build fills it with NaN, so that
+// an element left unwritten fails every check.
+Tensor uninitialised(const Shape& shape);
+
+inline size_t cols(const Tensor& x) { return x.dimension() == 0 ? 1 : x.shape().back(); }
+
+inline size_t rows(const Tensor& x) {
+  size_t count = 1;
+  for (size_t axis = 0; axis + 1 < x.dimension(); ++axis) count *= x.shape()[axis];
+  return count;
+}
+
+// Throws NotFinite with the row and column of the first NaN in x, which is called `what`.
+void require_no_nan(const Tensor& x, std::string_view what);
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,36 @@
+// Loops that use all the cores. Each index has one owner, so results do not depend on the number
+// of threads or on their timing. A loop inside another one runs on the thread that reached it.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+
+#include "tensor/scalar.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+size_t thread_count();
+void set_thread_count(size_t count);
+
+// Runs task(0) to task(count - 1), handed out in order. The first exception reaches the caller.
+void run_tasks(size_t count, const std::function<void(size_t)>& task);
+
+// Runs job(i) for jobs of uneven cost. A job too large to balance against the others runs alone,
+// so that the loops inside it get all the threads. The rest are shared out, largest first.
+void run_uneven_jobs(std::span<const size_t> costs, const std::function<void(size_t)>& job);
+
+// Fewer elements than this are not worth waking a thread for.
+inline constexpr size_t task_size = 8192;
+
+// Runs body(i) for each i below count, where one call touches about `size` elements.
+template <class Body>
+void parallel_for(size_t count, size_t size, const Body& body) {
+  const size_t per_task = ceil_div(task_size, size + 16);  // a call itself costs about 16
+  const auto task = [&](size_t t) {
+    for (size_t i = t * per_task; i < std::min(count, (t + 1) * per_task); ++i) body(i);
+  };
+  count <= per_task ? task(0) : run_tasks(ceil_div(count, per_task), std::cref(task));
+}
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,163 @@
+"""Times moegrad and the fastest form of the PyTorch peer in turn, at equal threads, in float32."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import peer
+import torch
+
+# tokens, width, hidden, experts, k
+SHAPES = {
+    "lesson": "256,32,64,8,2",
+    "mixtral": "2048,128,512,8,2",
+    "fine": "1024,128,64,64,8",
+    "deepseek": "1024,256,64,256,8",
+    "wide": "2048,512,1408,8,2",
+}
+
+# These spare PyTorch its page faults. glibc reads them only as a process starts.
+MALLOC_SETTINGS = {
+    f"MALLOC_{name}_": str(2**30) for name in ("TRIM_THRESHOLD", "MMAP_THRESHOLD", "TOP_PAD")
+}
+
+Work = Callable[[], None]
+
+
+def median_ms(work: Work, seconds: float = 1) -> float:
+    work()
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < seconds:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+def moegrad(*arguments: str) -> dict[str, Any]:
+    command = ["moegrad", *arguments, "--json", "--threads", str(torch.get_num_threads())]
+    environment = {key: value for key, value in os.environ.items() if key not in MALLOC_SETTINGS}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return dict(json.loads(done.stdout))
+
+
+def our_layer_ms(shape: str, dispatch: str) -> float:
+    return float(moegrad("bench", "layer", shape, "--dispatch", dispatch)["ms"])
+
+
+def our_step_ms(data: Path, steps: int) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        run = moegrad("train", "--data", str(data), "--steps", str(steps), "--out", out)
+    return float(run["ms_per_step"])
+
+
+def peer_layer(shape: str, form: str) -> tuple[Work, torch.Tensor]:
+    """One forward and backward, and the input whose gradient it fills in."""
+    tokens, width, hidden, experts, k = map(int, shape.split(","))
+    torch.manual_seed(0)
+    layer = peer.MoE(width, hidden, experts, k, form)
+    x, upstream = torch.randn(tokens, width, requires_grad=True), torch.randn(tokens, width)
+    inputs = [x, *layer.parameters()]
+
+    def work() -> None:
+        for tensor in inputs:
+            tensor.grad = None
+        layer(x)[0].backward(upstream)
+
+    return work, x
+
+
+def peer_layer_forms(shape: str) -> dict[str, Work]:
+    """The forms that can run this shape, each checked against the loop."""
+    widths_fit = all(int(size) % 4 == 0 for size in shape.split(",")[1:3])
+    layers = {f: peer_layer(shape, f) for f in peer.FORMS if widths_fit or f != "grouped_mm"}
+    for work, x in layers.values():
+        work()
+        torch.testing.assert_close(x.grad, layers["loop"][1].grad)
+    return {form: work for form, (work, _) in layers.items()}
+
+
+def peer_step_ms(data: Path, steps: int, form: str) -> float:
+    """The median over the first steps of a run, as routing changes with training."""
+    torch.manual_seed(0)
+    text = torch.frombuffer(bytearray(data.read_bytes()), dtype=torch.uint8).long()
+    model = peer.DefaultModel(form)
+    weights = list(model.parameters())
+    groups = [
+        {"params": [w for w in weights if w.dim() >= 2], "weight_decay": 0.1},
+        {"params": [w for w in weights if w.dim() < 2], "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    times = []
+    for step in range(1, steps + 1):
+        start = time.perf_counter()
+        for group in optimiser.param_groups:
+            group["lr"] = 1.5e-3 * min(1, step / 50)
+        model(text[torch.randint(len(text) - 64, (16, 1)) + torch.arange(65)]).backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1, foreach=True)
+        optimiser.step()
+        optimiser.zero_grad()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+def take_turns(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    """Each timer's median over the rounds. Taking turns spreads the machine's moods evenly."""
+    results = [{name: timer() for name, timer in timers.items()} for _ in range(rounds)]
+    return {name: statistics.median(result[name] for result in results) for name in timers}
+
+
+def report(name: str, ours: float, times: dict[str, float]) -> float:
+    form = min(times.keys() & peer.FORMS.keys(), key=lambda form: times[form])
+    ratio = times[form] / ours
+    print(f"{name:<24}{ours:>10.3f}{times[form]:>10.3f}  {form:<12}{ratio:>6.2f}x", flush=True)
+    return ratio
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run compare", description=__doc__)
+    parser.add_argument("shapes", nargs="*", help=f"{', '.join(SHAPES)}, or T,WIDTH,HIDDEN,E,K")
+    parser.add_argument("--data", type=Path, help="also time a default training step on this text")
+    parser.add_argument("--steps", type=int, default=150)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    args = parser.parse_args()
+    torch.set_num_threads(args.threads)
+
+    print(f"PyTorch {torch.__version__}, {args.threads} threads. Milliseconds.")
+    print(f"{'':<24}{'moegrad':>10}{'PyTorch':>10}  form")
+    ratios: dict[str, list[float]] = {"grouped": [], "loop": []}
+    for name in args.shapes or SHAPES:
+        shape = SHAPES.get(name, name)
+        timers: dict[str, Callable[[], float]] = {
+            f"our {dispatch}": partial(our_layer_ms, shape, dispatch) for dispatch in ratios
+        }
+        timers |= {form: partial(median_ms, work) for form, work in peer_layer_forms(shape).items()}
+        times = take_turns(timers, args.rounds)
+        ratios["grouped"].append(report(name, times["our grouped"], times))
+        ratios["loop"].append(report("  loop against loop", times["our loop"], {"loop": times["loop"]}))
+    for dispatch, values in ratios.items():
+        print(f"geometric mean, {dispatch}: {statistics.geometric_mean(values):.2f}x")
+
+    if args.data:
+        timers = {form: partial(peer_step_ms, args.data, args.steps, form) for form in peer.FORMS}
+        timers["ours"] = partial(our_step_ms, args.data, args.steps)
+        times = take_turns(timers, args.rounds)
+        report("training step", times["ours"], times)
+
+
+if __name__ == "__main__":
+    if not MALLOC_SETTINGS.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | MALLOC_SETTINGS)
+    main()

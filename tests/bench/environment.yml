@@ -1,0 +1,9 @@
+# The PyTorch peer. ./run installs it on first use.
+name: moegrad-torch
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch-cpu=2.13
+  - transformers=5.17
