@@ -34,7 +34,8 @@ Var activate(const Var& z, Activation activation) {
   return record(names[size_t(activation)], {z}, std::move(a), [z, activation](const Tensor& da) {
     Tensor dz = uninitialised(z.shape()), unused = uninitialised(da.shape());
     for_rows(da, [&](size_t t) {
-      activate_row_backward(activation, row(z.value(), t), row(da, t), 1, row(unused, t), row(dz, t));
+      activate_row_backward(activation, row(z.value(), t), row(da, t), 1, row(unused, t),
+                            row(dz, t));
     });
     z.add_grad(std::move(dz));
   });

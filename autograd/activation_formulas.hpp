@@ -47,7 +47,8 @@ MOEGRAD_HOST_DEVICE Activated<T> swish(T z, Scalar beta) {
 template <class T>
 MOEGRAD_HOST_DEVICE Activated<T> activated(Activation activation, T z, T u) {
   const T zero(0), one(1), limit(7);
-  if (activation == Activation::relu) return {select(z < zero, zero, z), select(z > zero, one, zero), zero};
+  if (activation == Activation::relu)
+    return {select(z < zero, zero, z), select(z > zero, one, zero), zero};
   if (activation == Activation::silu) return swish(z, 1);
   if (activation == Activation::swiglu) {  // silu(z) u
     const Activated<T> gate = swish(z, 1);

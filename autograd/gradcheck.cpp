@@ -17,7 +17,9 @@ Evaluation evaluate_nudged(const std::function<Var()>& f, const Var& input, size
     const Var& input;
     size_t i;
     Scalar original = input.value().flat(i);
-    ~Restore() { input.update([&](Tensor& x) { x.flat(i) = original; }); }
+    ~Restore() {
+      input.update([&](Tensor& x) { x.flat(i) = original; });
+    }
   } const restore{input, i};
   input.update([&](Tensor& x) { x.flat(i) += Scalar(step); });
   const Tape tape;
@@ -102,7 +104,8 @@ GradcheckResult gradcheck(const std::function<Var()>& f, const NamedVars& inputs
     if (all.empty() && input.value().size() > 0) {
       result.message = fmt::format(
           "Nothing of {} could be checked: every nudge changed a top-k choice. Move the inputs "
-          "away from the tie.", name);
+          "away from the tie.",
+          name);
       return result;
     }
     for (const Comparison& c : all) {
@@ -118,7 +121,8 @@ GradcheckResult gradcheck(const std::function<Var()>& f, const NamedVars& inputs
   result.message = result.passed ? fmt::format("{} gradients agree", result.checked)
                                  : "The inputs have no elements to check";
   if (result.skipped > 0)
-    result.message += fmt::format(", and {} were skipped because a nudge changed a top-k choice", result.skipped);
+    result.message +=
+        fmt::format(", and {} were skipped because a nudge changed a top-k choice", result.skipped);
   result.message += '.';
   return result;
 }

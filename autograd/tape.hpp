@@ -37,7 +37,8 @@ class Tape {
   void backward(const Var& loss);
 
   const std::vector<Op>& ops() const { return ops_; }
-  std::function<void(Pass, const Op&)> watch;  // if set, called after each op's forward and backward
+  std::function<void(Pass, const Op&)>
+      watch;  // if set, called after each op's forward and backward
 
   static Var record(std::string name, std::vector<Var> inputs, Tensor value, Backward backward);
 

@@ -2,3 +2,4 @@ moegrad_library(moe USES nn
   SOURCES balance.cpp layer.cpp router.cpp dispatch/grouped.cpp dispatch/plan.cpp)
 
 add_subdirectory(model)
+add_subdirectory(dispatch/cuda)

@@ -15,7 +15,8 @@ Var aux_loss(const Routing& routing) {
   const size_t n_experts = routing.counts.size(), slots = total(routing.counts);
   if (slots == 0) return 0;
   Tensor f = uninitialised({1, n_experts});
-  for (size_t e = 0; e < n_experts; ++e) f(0, e) = Scalar(double(routing.counts[e]) / double(slots));
+  for (size_t e = 0; e < n_experts; ++e)
+    f(0, e) = Scalar(double(routing.counts[e]) / double(slots));
   const Var P = mean(routing.probabilities, 0);
   return double(n_experts) * sum(constant(f) * P);
 }

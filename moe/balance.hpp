@@ -10,8 +10,9 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 // f_e is expert e's share of the slots and P_e is its mean probability. Even routing gives 1.
 Var aux_loss(const Routing& routing);
 
-// DeepSeek's bias balancing (Wang et al. 2024, algorithm 1): b_e += rate sign(mean count - count_e).
-// Call it after each optimiser step, with the counts of all training tokens since the last one.
+// DeepSeek's bias balancing (Wang et al. 2024, algorithm 1): b_e += rate sign(mean count -
+// count_e). Call it after each optimiser step, with the counts of all training tokens since the
+// last one.
 void update_bias(const Var& bias, const Counts& counts, double rate);
 
 // MaxVio (same paper): (largest count - mean) / mean. It is 0 when routing is even.

@@ -29,8 +29,12 @@ Var Attention::operator()(const Var& x, size_t sequence_length) const {
 }
 
 NamedVars Attention::tensors() const {
-  return join({{"q_proj", query}, {"k_proj", key}, {"v_proj", value}, {"o_proj", output},
-               {"q_norm", query_norm}, {"k_norm", key_norm}});
+  return join({{"q_proj", query},
+               {"k_proj", key},
+               {"v_proj", value},
+               {"o_proj", output},
+               {"q_norm", query_norm},
+               {"k_norm", key_norm}});
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -39,18 +39,20 @@ void for_windows(const Var& q, const Var& k, size_t head_size, size_t length,
                  const std::function<void(const Window&)>& body) {
   constexpr size_t most_queries = 64;
   const size_t key_heads = cols(k.value()) / head_size, group = cols(q.value()) / cols(k.value());
-  parallel_for(rows(q.value()) / length * key_heads, group * length * head_size * 4, [&](size_t task) {
-    const size_t sequence = task / key_heads, key_head = task % key_heads;
-    for (size_t head = key_head * group; head < (key_head + 1) * group; ++head)
-      for (size_t first = 0; first < length; first += most_queries)
-        body({sequence * length, first, std::min(most_queries, length - first), head * head_size,
-              key_head * head_size, head_size});
-  });
+  parallel_for(rows(q.value()) / length * key_heads, group * length * head_size * 4,
+               [&](size_t task) {
+                 const size_t sequence = task / key_heads, key_head = task % key_heads;
+                 for (size_t head = key_head * group; head < (key_head + 1) * group; ++head)
+                   for (size_t first = 0; first < length; first += most_queries)
+                     body({sequence * length, first, std::min(most_queries, length - first),
+                           head * head_size, key_head * head_size, head_size});
+               });
 }
 
 }  // namespace
 
-Var causal_attention(const Var& q, const Var& k, const Var& v, size_t head_size, size_t sequence_length) {
+Var causal_attention(const Var& q, const Var& k, const Var& v, size_t head_size,
+                     size_t sequence_length) {
   const size_t tokens = rows(q.value()), key_width = cols(k.value());
   require(k.shape() == v.shape() && rows(k.value()) == tokens && head_size > 0 && key_width > 0 &&
               key_width % head_size == 0 && cols(q.value()) % key_width == 0 &&
@@ -72,7 +74,7 @@ Var causal_attention(const Var& q, const Var& k, const Var& v, size_t head_size,
       gemm(transposed(p), dY, w.keys(Matrix(dv)), 1, 1);  // dV += P^T dY
       Tensor ds = product(dY, transposed(w.keys(V)));     // dP = dY V^T, then through the softmax
       for (size_t i = 0; i < rows(p); ++i) softmax_row_backward(row(p, i), row(ds, i), row(ds, i));
-      gemm(ds, w.keys(K), w.queries(Matrix(dq)), w.scale());                // dQ = scale dS K
+      gemm(ds, w.keys(K), w.queries(Matrix(dq)), w.scale());                 // dQ = scale dS K
       gemm(transposed(ds), w.queries(Q), w.keys(Matrix(dk)), w.scale(), 1);  // dK += scale dS^T Q
     });
     q.add_grad(std::move(dq));

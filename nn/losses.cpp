@@ -11,7 +11,8 @@ Var mse(const Var& prediction, const Var& target) {
 
 Var cross_entropy(const Var& logits, const Indices& targets) {
   require(logits.shape().size() == 2 && logits.shape()[0] == targets.size(),
-          "cross_entropy: logits of shape {} do not fit {} targets", logits.shape(), targets.size());
+          "cross_entropy: logits of shape {} do not fit {} targets", logits.shape(),
+          targets.size());
   auto columns = IndexTable::from_shape({targets.size(), 1});
   std::ranges::copy(targets, columns.data());
   return -mean(gather(log_softmax(logits), columns));

@@ -50,7 +50,9 @@ struct Init {
 
   Init(Rng rng, std::optional<double> deviation = {}, double output_scale = 1)
       : rng(rng), deviation(deviation), output_scale(output_scale) {}
-  Init operator/(std::string_view name) const { return {rng.stream(name), deviation, output_scale}; }
+  Init operator/(std::string_view name) const {
+    return {rng.stream(name), deviation, output_scale};
+  }
 
   Var matrix(size_t out, size_t in, double scale = 1) const;
 };

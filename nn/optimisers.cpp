@@ -5,7 +5,8 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
-void for_parameters(const NamedVars& parameters, const std::function<void(size_t, const Var&)>& job) {
+void for_parameters(const NamedVars& parameters,
+                    const std::function<void(size_t, const Var&)>& job) {
   Indices sizes;
   for (const auto& [name, weight] : parameters) sizes.push_back(weight.value().size());
   run_uneven_jobs(sizes, [&](size_t i) { job(i, parameters[i].second); });
@@ -24,7 +25,8 @@ double grad_norm(const NamedVars& parameters) {
 
 void Sgd::step(double lr, double grad_scale) {
   for_parameters(parameters_, [&](size_t, const Var& weight) {
-    weight.update([&](Tensor& w) { add_to(flat(w), flat(weight.grad()), Scalar(-lr * grad_scale)); });
+    weight.update(
+        [&](Tensor& w) { add_to(flat(w), flat(weight.grad()), Scalar(-lr * grad_scale)); });
     weight.zero_grad();
   });
 }

@@ -17,7 +17,8 @@ Var rms_norm(const Var& x, const Var& gain) {
   Tensor y = uninitialised(x.shape()), inverse_rms = uninitialised({runs});
   parallel_for(runs, n, [&](size_t i) {
     const ConstRow in = run(x.value(), i), g = flat(gain.value());
-    const Scalar r = inverse_rms.flat(i) = 1 / std::sqrt(dot(in, in) / Scalar(n) + Scalar(rms_epsilon));
+    const Scalar r = inverse_rms.flat(i) =
+        1 / std::sqrt(dot(in, in) / Scalar(n) + Scalar(rms_epsilon));
     each(n, [=, out = run(y, i)](auto j) { out[j] = g[j] * (in[j] * r); });
   });
 
@@ -29,7 +30,8 @@ Var rms_norm(const Var& x, const Var& gain) {
       for (size_t i = task * per_task; i < std::min(runs, (task + 1) * per_task); ++i) {
         const ConstRow in = run(x.value(), i), g = flat(gain.value()), up = run(dy, i);
         const Scalar r = inverse_rms.flat(i);
-        const Scalar pull = r * r / Scalar(n) * sum_over(n, [=](auto j) { return g[j] * up[j] * in[j]; });
+        const Scalar pull =
+            r * r / Scalar(n) * sum_over(n, [=](auto j) { return g[j] * up[j] * in[j]; });
         each(n, [=, out = run(dx, i), dg = row(dg_parts, task)](auto j) {
           out[j] = r * (g[j] * up[j] - in[j] * pull);
           dg[j] += up[j] * in[j] * r;

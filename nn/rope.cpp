@@ -21,7 +21,8 @@ Tensor turned(const Tensor& x, size_t half, size_t sequence_length, Scalar direc
   Tensor y = uninitialised(x.shape());
   for_rows(x, [&](size_t t) {
     const ConstRow in = row(x, t);
-    const Row out = row(y, t), c = row(cosines, t % sequence_length), s = row(sines, t % sequence_length);
+    const Row out = row(y, t), c = row(cosines, t % sequence_length),
+              s = row(sines, t % sequence_length);
     for (size_t head = 0; head < in.size(); head += 2 * half) {
       const ConstRow a = in.part(head, half), b = in.part(head + half, half);
       each(half, [=](auto j) {

@@ -55,6 +55,7 @@ struct PackReference : Pack {
 
   PackReference(Scalar* row, Lanes<whole> lanes) : Pack(lanes.load(row)), row(row), lanes(lanes) {}
   PackReference(const PackReference&) = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): storing what was loaded is harmless
   void operator=(const PackReference& other) const { lanes.store(row, other); }
   void operator=(Pack value) const { lanes.store(row, value); }
   void operator+=(Pack value) const { lanes.store(row, *this + value); }

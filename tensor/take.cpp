@@ -24,7 +24,8 @@ Tensor take_rows(const Tensor& x, std::span<const size_t> where) {
 void add_rows(Tensor& x, std::span<const size_t> where, const Tensor& y) {
   require_rows(x, where);
   require(rows(y) == where.size() && cols(y) == cols(x),
-          "add_rows: shape {} does not fit {} rows of shape {}", y.shape(), where.size(), x.shape());
+          "add_rows: shape {} does not fit {} rows of shape {}", y.shape(), where.size(),
+          x.shape());
   for (size_t i = 0; i < where.size(); ++i) add_to(row(x, where[i]), row(y, i));
 }
 

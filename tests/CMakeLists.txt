@@ -1,1 +1,44 @@
+find_package(Catch2 3 REQUIRED)
 
+# moegrad_test(NAME f32|f64 LABEL files...). `./run test` leaves out the label "slow", and the
+# sanitizers run the label "unit".
+add_custom_target(quick_tests)
+add_custom_target(slow_tests)
+add_custom_target(unit_tests)
+function(moegrad_test name precision label)
+  moegrad_program(${name} ${precision} ${ARGN})
+  target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
+  target_compile_definitions(${name} PRIVATE MOEGRAD_COMMAND="$<TARGET_FILE:moegrad>")
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS "${label}")
+  if("slow" IN_LIST label)
+    add_dependencies(slow_tests ${name})
+  else()
+    add_dependencies(quick_tests ${name})
+  endif()
+  if("unit" IN_LIST label)
+    add_dependencies(unit_tests ${name})
+  endif()
+endfunction()
+
+# What depends on the precision is tested in both.
+set(both
+  tensor/gemm_test.cpp tensor/rows_test.cpp
+  moe/balance_test.cpp moe/grouped_test.cpp moe/router_test.cpp)
+
+moegrad_test(test_float64 f64 unit ${both}
+  tensor/random_test.cpp tensor/threads_test.cpp
+  autograd/gradcheck_test.cpp autograd/ops_test.cpp autograd/tape_test.cpp
+  nn/layers_test.cpp nn/optimisers_test.cpp
+  moe/layer_test.cpp moe/model_test.cpp)
+
+moegrad_test(test_float32 f32 unit ${both} lab/text_test.cpp lab/trainer_test.cpp)
+
+moegrad_test(test_command f32 unit lab/command_test.cpp)
+add_dependencies(test_command moegrad)
+
+moegrad_test(test_learning f32 slow lab/learning_test.cpp)
+
+add_subdirectory(cuda)
+add_subdirectory(exercises)
+add_subdirectory(lessons)

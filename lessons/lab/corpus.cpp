@@ -8,26 +8,53 @@ namespace {
 // In a rule, | parts the choices. <name> is a fresh choice from that rule, and [name] is a choice
 // that stays the same through a document, so the model gains by remembering it.
 const std::map<std::string_view, std::string_view> grammar{
-    {"story", "<opening> <wish> <event> <talk> <event> <ending>\n|<opening> <event> <talk> <talk> <ending>\n"},
-    {"opening", "Once there was a <mood> [animal] called [hero].|[hero] the [animal] lived <where>.|"
-                "Long ago, <where>, there lived a <mood> [animal] named [hero].|Nobody was as <mood> as [hero] the [animal]."},
-    {"wish", "[hero] wanted a <look> [thing] more than anything.|Every <time>, [hero] dreamed of a <look> [thing].|"
-             "But [hero] had lost the <look> [thing].|All that [hero] owned was a <look> [thing]."},
-    {"event", "One <time>, [hero] <went> to the <place> and met [friend].|The [thing] <fell> into the <place>, and [friend] <went> after it.|"
-              "So the [animal] <did> the [thing] and <went> home.|When the <weather> came, [hero] and [friend] hid <where>.|"
-              "A <mood> <animal> had <did> the [thing] in the <time>.|[friend] <did> a <look> <thing>, but [hero] was too <mood> to look."},
-    {"talk", "\"Have you seen my [thing]?\" asked [hero].|\"What a <look> [thing]!\" <said> [friend].|\"I am not <mood>,\" <said> the [animal].|"
-             "\"Look <where>,\" <said> [friend].|\"Never trust a <mood> <animal>,\" <said> [friend].|\"Is that the <weather>?\" <said> [hero]."},
-    {"ending", "And [hero] was never <mood> again.|They shared the [thing] until <time>.|The [thing] is still <where>.|"
-               "From that day on, the [animal] kept away from the <place>.|So [hero] and [friend] <went> off into the <weather>."},
-    {"hero", "Pip|Mabel|Otto|Juniper|Basil|Wren|Hazel|Milo|Tilly|Ferris|Clover|Ned|Olive|Rufus|Ivy|Barnaby"},
+    {"story",
+     "<opening> <wish> <event> <talk> <event> <ending>\n|<opening> <event> <talk> <talk> "
+     "<ending>\n"},
+    {"opening",
+     "Once there was a <mood> [animal] called [hero].|[hero] the [animal] lived <where>.|"
+     "Long ago, <where>, there lived a <mood> [animal] named [hero].|Nobody was as <mood> as "
+     "[hero] the [animal]."},
+    {"wish",
+     "[hero] wanted a <look> [thing] more than anything.|Every <time>, [hero] dreamed of a <look> "
+     "[thing].|"
+     "But [hero] had lost the <look> [thing].|All that [hero] owned was a <look> [thing]."},
+    {"event",
+     "One <time>, [hero] <went> to the <place> and met [friend].|The [thing] <fell> into the "
+     "<place>, and [friend] <went> after it.|"
+     "So the [animal] <did> the [thing] and <went> home.|When the <weather> came, [hero] and "
+     "[friend] hid <where>.|"
+     "A <mood> <animal> had <did> the [thing] in the <time>.|[friend] <did> a <look> <thing>, but "
+     "[hero] was too <mood> to look."},
+    {"talk",
+     "\"Have you seen my [thing]?\" asked [hero].|\"What a <look> [thing]!\" <said> [friend].|\"I "
+     "am not <mood>,\" <said> the [animal].|"
+     "\"Look <where>,\" <said> [friend].|\"Never trust a <mood> <animal>,\" <said> [friend].|\"Is "
+     "that the <weather>?\" <said> [hero]."},
+    {"ending",
+     "And [hero] was never <mood> again.|They shared the [thing] until <time>.|The [thing] is "
+     "still <where>.|"
+     "From that day on, the [animal] kept away from the <place>.|So [hero] and [friend] <went> off "
+     "into the <weather>."},
+    {"hero",
+     "Pip|Mabel|Otto|Juniper|Basil|Wren|Hazel|Milo|Tilly|Ferris|Clover|Ned|Olive|Rufus|Ivy|"
+     "Barnaby"},
     {"friend", "Gus|Poppy|Silas|Dot|Edgar|Luna|Marlow|Bea|Cosmo|Nell|Quill|Yara|Hugo|Fern"},
-    {"animal", "fox|badger|snail|dragon|goose|robot|mole|whale|beetle|llama|toad|penguin|wizard|squirrel|yak|heron"},
-    {"mood", "brave|sleepy|grumpy|clever|tiny|polite|greedy|curious|nervous|cheerful|clumsy|vain|patient|noisy"},
+    {"animal",
+     "fox|badger|snail|dragon|goose|robot|mole|whale|beetle|llama|toad|penguin|wizard|squirrel|yak|"
+     "heron"},
+    {"mood",
+     "brave|sleepy|grumpy|clever|tiny|polite|greedy|curious|nervous|cheerful|clumsy|vain|patient|"
+     "noisy"},
     {"look", "golden|rusty|striped|wobbly|purple|broken|magic|sticky|wooden|silver|crooked|woolly"},
-    {"thing", "teapot|trumpet|map|pancake|key|ladder|hat|lantern|turnip|kite|drum|boot|spoon|clock|biscuit|crown"},
-    {"place", "river|market|forest|library|mountain|bakery|harbour|meadow|tower|swamp|station|orchard"},
-    {"where", "under the <place>|behind the <place>|near the old <place>|in a <look> house|beyond the <place>|inside a <look> <thing>"},
+    {"thing",
+     "teapot|trumpet|map|pancake|key|ladder|hat|lantern|turnip|kite|drum|boot|spoon|clock|biscuit|"
+     "crown"},
+    {"place",
+     "river|market|forest|library|mountain|bakery|harbour|meadow|tower|swamp|station|orchard"},
+    {"where",
+     "under the <place>|behind the <place>|near the old <place>|in a <look> house|beyond the "
+     "<place>|inside a <look> <thing>"},
     {"time", "morning|evening|night|winter|spring|Tuesday|afternoon|summer"},
     {"weather", "rain|snow|fog|thunder|wind|sunset"},
     {"went", "ran|crept|marched|hopped|sailed|tiptoed|rolled|wandered|flew"},
@@ -35,13 +62,21 @@ const std::map<std::string_view, std::string_view> grammar{
     {"did", "painted|borrowed|buried|polished|juggled|mended|nibbled|dropped|sold"},
     {"said", "said|whispered|shouted|sighed|laughed|grumbled|sang"},
 
-    {"code", "int <verb>_[list](const Vec& [list], int [arg]) {\n  int [total] = <digit>;\n<statements>  return <expression>;\n}\n"},
+    {"code",
+     "int <verb>_[list](const Vec& [list], int [arg]) {\n  int [total] = <digit>;\n<statements>  "
+     "return <expression>;\n}\n"},
     {"statements", "<statement>|<statement><statement>"},
-    {"statement", "  for (int [i] = 0; [i] != [list].size(); ++[i]) {\n    [total] <operator>= [list].at([i]);\n  }\n|"
-                  "  if (<condition>) return <expression>;\n|  while (<condition>) [total] = <expression>;\n|"
-                  "  [total] = <verb>(<expression>, <value>);\n|  assert(<condition>);\n"},
-    {"condition", "<value> <compare> <value>|[list].empty()|[total] % <digit> == 0|[arg] <compare> <digit> && [total] != <digit>"},
-    {"expression", "[total]|<value> <operator> <value>|(<value> <operator> <digit>) <operator> [total]|<verb>([total])"},
+    {"statement",
+     "  for (int [i] = 0; [i] != [list].size(); ++[i]) {\n    [total] <operator>= "
+     "[list].at([i]);\n  }\n|"
+     "  if (<condition>) return <expression>;\n|  while (<condition>) [total] = <expression>;\n|"
+     "  [total] = <verb>(<expression>, <value>);\n|  assert(<condition>);\n"},
+    {"condition",
+     "<value> <compare> <value>|[list].empty()|[total] % <digit> == 0|[arg] <compare> <digit> && "
+     "[total] != <digit>"},
+    {"expression",
+     "[total]|<value> <operator> <value>|(<value> <operator> <digit>) <operator> "
+     "[total]|<verb>([total])"},
     {"value", "[total]|[arg]|<digit>|[list].size()|[list].back()"},
     {"verb", "count|merge|scale|find|clamp|sort|pack|hash|fold|shift"},
     {"list", "items|nodes|rows|keys|edges|prices|cells|scores"},
@@ -101,7 +136,8 @@ std::string document(TextKind kind, Rng& rng) {
   if (kind == TextKind::code) return expand("code", rng.stream("words"));
   std::string lines;
   while (lines.size() < 200)
-    lines += kind == TextKind::facts ? expand("fact", Rng(rng.below(planets))) : arithmetic_line(rng);
+    lines +=
+        kind == TextKind::facts ? expand("fact", Rng(rng.below(planets))) : arithmetic_line(rng);
   return lines;
 }
 

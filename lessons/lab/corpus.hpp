@@ -11,7 +11,8 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 
 enum class TextKind : std::uint8_t { story, arithmetic, code, facts };
-inline constexpr std::array<std::string_view, 4> text_kind_names{"story", "arithmetic", "code", "facts"};
+inline constexpr std::array<std::string_view, 4> text_kind_names{"story", "arithmetic", "code",
+                                                                 "facts"};
 
 struct Corpus {
   std::string text;

@@ -13,7 +13,8 @@ size_t draw(const Tensor& logits, const SampleConfig& config, Rng& rng) {
   if (config.temperature == 0) return best(0, 0);
   std::vector<double> cumulative;
   for (const size_t token : best)
-    cumulative.push_back(std::exp(double(logits(0, token) - logits(0, best(0, 0))) / config.temperature));
+    cumulative.push_back(
+        std::exp(double(logits(0, token) - logits(0, best(0, 0))) / config.temperature));
   std::partial_sum(cumulative.begin(), cumulative.end(), cumulative.begin());
   const auto hit = std::ranges::lower_bound(cumulative, rng.uniform() * cumulative.back());
   return best(0, hit - cumulative.begin());
@@ -28,7 +29,8 @@ Evaluation evaluate(ModernTransformer& model, std::string_view text) {
 
   for_each_batch(text, ceil_div(1024, length), length, [&](const Batch& batch) {
     const Loss loss = model.loss(batch, Mode::eval);
-    result.loss += loss.cross_entropy.item() * double(batch.targets.size()) / double(text.size() - 1);
+    result.loss +=
+        loss.cross_entropy.item() * double(batch.targets.size()) / double(text.size() - 1);
     for (size_t layer = 0; layer < layers; ++layer) {
       const Counts& counts = loss.routings[layer].counts;
       Counts& total = result.tokens_per_expert[layer];
@@ -37,11 +39,13 @@ Evaluation evaluate(ModernTransformer& model, std::string_view text) {
     }
   });
   require<NotFinite>(std::isfinite(result.loss), "the validation loss is {}", result.loss);
-  for (const Counts& counts : result.tokens_per_expert) result.max_vio += max_vio(counts) / double(layers);
+  for (const Counts& counts : result.tokens_per_expert)
+    result.max_vio += max_vio(counts) / double(layers);
   return result;
 }
 
-std::string sample(ModernTransformer& model, const SampleConfig& config, const std::function<void(char)>& on_byte) {
+std::string sample(ModernTransformer& model, const SampleConfig& config,
+                   const std::function<void(char)>& on_byte) {
   require(!config.prompt.empty(), "sample: the prompt needs at least one byte");
   require(std::isfinite(config.temperature) && config.temperature >= 0,
           "sample: the temperature must be a finite number, 0 or more, not {}", config.temperature);

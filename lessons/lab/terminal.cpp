@@ -7,7 +7,8 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 
 std::string printable(std::string_view bytes) {
   using nlohmann::json;
-  const std::string text = json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
+  const std::string text =
+      json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
   std::string shown;
   for (size_t i = 0; i < text.size(); ++i) {
     const unsigned char byte = text[i], next = text[i + 1];
@@ -46,7 +47,8 @@ std::string load_chart(const Counts& counts) {
   for (size_t first = 0; first < counts.size(); first += most_bars) {
     const size_t end = std::min(counts.size(), first + most_bars);
     for (size_t line = height; line-- > 0;) {
-      chart += line == height - 1 ? fmt::format("{:>6.1f}x │", top / std::max(even, 1e-9)) : "        │";
+      chart +=
+          line == height - 1 ? fmt::format("{:>6.1f}x │", top / std::max(even, 1e-9)) : "        │";
       for (size_t e = first; e < end; ++e) {
         const double filled = std::round(8 * (height * double(counts[e]) / top - double(line)));
         const char* bar = eighths[size_t(std::clamp(filled, 0.0, 8.0))];

@@ -26,7 +26,8 @@ std::string read_text(const std::filesystem::path& path) {
     const size_t from = text.size();
     const size_t nul = text.append(piece.data(), file.gcount()).find('\0', from);
     require(nul == std::string::npos,
-            "{} has a NUL at byte {}, so it is a binary file or UTF-16. Save it as UTF-8 text", name, nul);
+            "{} has a NUL at byte {}, so it is a binary file or UTF-16. Save it as UTF-8 text",
+            name, nul);
   }
   require(!file.bad(), "cannot read {}", name);
   require(!text.empty(), "{} is empty", name);
@@ -47,7 +48,8 @@ Indices to_tokens(std::string_view text) {
 }
 
 Batch random_batch(std::string_view text, size_t count, size_t length, Rng rng) {
-  require(text.size() > length, "a text of {} bytes is too short for windows of {}", text.size(), length + 1);
+  require(text.size() > length, "a text of {} bytes is too short for windows of {}", text.size(),
+          length + 1);
   Batch batch{{}, {}, length};
   for (size_t i = 0; i < count; ++i) add_window(batch, text, rng.below(text.size() - length));
   return batch;

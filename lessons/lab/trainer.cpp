@@ -8,16 +8,20 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
-std::vector<float> floats(const Var& x) { return {x.value().storage().begin(), x.value().storage().end()}; }
+std::vector<float> floats(const Var& x) {
+  return {x.value().storage().begin(), x.value().storage().end()};
+}
 
 // -sum p ln p, averaged over the rows.
 float mean_entropy(const Tensor& probabilities) {
   const ConstRow p = flat(probabilities);
-  const double total = sum_elements(p.size(), [=](auto j) { return select(p[j] > 0, p[j] * log(p[j]), Pack(0)); });
+  const double total =
+      sum_elements(p.size(), [=](auto j) { return select(p[j] > 0, p[j] * log(p[j]), Pack(0)); });
   return float(-total / double(rows(probabilities)));
 }
 
-void add_layer_metrics(StepMetrics& metrics, const Routing& routing, const Router& router, size_t layers) {
+void add_layer_metrics(StepMetrics& metrics, const Routing& routing, const Router& router,
+                       size_t layers) {
   metrics.aux_loss += aux_loss(routing).item() / double(layers);
   metrics.tokens_per_expert.push_back(routing.counts);
   metrics.router_probs.push_back(floats(mean(routing.probabilities, 0)));
@@ -36,15 +40,22 @@ double TrainConfig::lr_at(size_t step) const {
 
 void TrainConfig::validate() const {
   require(steps >= 1, "steps must be 1 or more");
-  require(batch_size >= 1 && batch_size <= 1 << 20, "batch_size must be from 1 to {}, not {}", 1 << 20, batch_size);
-  for (const auto& [name, value] : {std::pair{"lr", lr}, {"min_lr", min_lr.value_or(0)},
-                                    {"weight_decay", weight_decay}, {"grad_clip", grad_clip}})
-    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}", name, value);
+  require(batch_size >= 1 && batch_size <= 1 << 20, "batch_size must be from 1 to {}, not {}",
+          1 << 20, batch_size);
+  for (const auto& [name, value] : {std::pair{"lr", lr},
+                                    {"min_lr", min_lr.value_or(0)},
+                                    {"weight_decay", weight_decay},
+                                    {"grad_clip", grad_clip}})
+    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}",
+            name, value);
   require(min_lr.value_or(0) <= lr, "min_lr, {}, must not be above lr, {}", min_lr.value_or(0), lr);
 }
 
 Trainer::Trainer(ModernTransformer& model, const Dataset& data, const TrainConfig& config)
-    : model(model), data(data), config(config), optimiser(model.parameters(), {.weight_decay = config.weight_decay}) {
+    : model(model),
+      data(data),
+      config(config),
+      optimiser(model.parameters(), {.weight_decay = config.weight_decay}) {
   config.validate();
   require(data.train.size() > model.config.context_length && data.validation.size() >= 2,
           "the text is too short: training has {} bytes and needs {} (the context length + 1); "
@@ -60,10 +71,14 @@ StepMetrics Trainer::learn(size_t step) {
   require<NotFinite>(std::isfinite(loss.total.item()), "the loss is {}", loss.total.item());
   tape.backward(loss.total);
 
-  StepMetrics metrics{.step = step, .loss = loss.cross_entropy.item(),
-                      .grad_norm = grad_norm(optimiser.parameters), .lr = config.lr_at(step)};
-  require<NotFinite>(std::isfinite(metrics.grad_norm), "the gradient's norm is {}", metrics.grad_norm);
-  optimiser.step(metrics.lr, config.grad_clip > 0 ? clip_scale(metrics.grad_norm, config.grad_clip) : 1);
+  StepMetrics metrics{.step = step,
+                      .loss = loss.cross_entropy.item(),
+                      .grad_norm = grad_norm(optimiser.parameters),
+                      .lr = config.lr_at(step)};
+  require<NotFinite>(std::isfinite(metrics.grad_norm), "the gradient's norm is {}",
+                     metrics.grad_norm);
+  optimiser.step(metrics.lr,
+                 config.grad_clip > 0 ? clip_scale(metrics.grad_norm, config.grad_clip) : 1);
   model.balance(loss.routings);
 
   const std::vector<MoE*> layers = model.moe_layers();
@@ -86,7 +101,8 @@ StepMetrics Trainer::step() {
     }
     return metrics;
   } catch (const NotFinite& error) {
-    fail<NotFinite>("training diverged at step {} ({}). Try a lower learning rate", step, error.what());
+    fail<NotFinite>("training diverged at step {} ({}). Try a lower learning rate", step,
+                    error.what());
   }
 }
 

@@ -8,8 +8,14 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 
 // The model that `moegrad train` builds by default: 3.5M parameters over bytes.
-inline constexpr ModernConfig default_model{.vocab_size = byte_vocabulary, .context_length = 64, .n_embed = 128,
-    .n_head = 4, .n_blocks = 4, .ffn_hidden = 128, .n_experts = 16, .moe_top_k = 2};
+inline constexpr ModernConfig default_model{.vocab_size = byte_vocabulary,
+                                            .context_length = 64,
+                                            .n_embed = 128,
+                                            .n_head = 4,
+                                            .n_blocks = 4,
+                                            .ffn_hidden = 128,
+                                            .n_experts = 16,
+                                            .moe_top_k = 2};
 
 struct TrainConfig {
   size_t steps = 1000;

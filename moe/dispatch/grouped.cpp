@@ -19,7 +19,8 @@ namespace {
 void apply(const Linear& layer, const Tensor& in, Matrix out) {
   gemm(in, transposed(layer.weight.value()), out);
   if (!layer.bias) return;
-  parallel_for(out.rows, out.cols, [&](size_t i) { add_to(out.stored_row(i), flat(layer.bias->value())); });
+  parallel_for(out.rows, out.cols,
+               [&](size_t i) { add_to(out.stored_row(i), flat(layer.bias->value())); });
 }
 
 struct Grouped {
@@ -31,7 +32,9 @@ struct Grouped {
   std::span<const size_t> tokens(size_t e) const {
     return std::span(plan.token).subspan(plan.first_row[e], plan.load(e));
   }
-  Matrix rows_of(size_t e, Tensor& all) const { return Matrix(all).block(plan.first_row[e], plan.load(e)); }
+  Matrix rows_of(size_t e, Tensor& all) const {
+    return Matrix(all).block(plan.first_row[e], plan.load(e));
+  }
   Tensor one_row_per_slot() const { return uninitialised({plan.row.size(), cols(x.value())}); }
 
   void for_experts(const std::function<void(size_t)>& job) const {
@@ -73,11 +76,13 @@ struct Grouped {
     for_experts([&](size_t e) {
       const auto& [activation, up, down] = experts[e];
       const Tensor dy = take_rows(dy_of_tokens, tokens(e)), u = product(dy, down.weight.value());
-      Tensor a = uninitialised(u.shape()), dz = uninitialised(z[e].shape()), s = uninitialised({1, rows(a)});
+      Tensor a = uninitialised(u.shape()), dz = uninitialised(z[e].shape()),
+             s = uninitialised({1, rows(a)});
       for_rows(a, [&](size_t i) {
         const size_t slot = plan.slot[plan.first_row[e] + i];
         s.flat(i) = weight.value().flat(slot);
-        activate_row_backward(activation, row(z[e], i), row(u, i), s.flat(i), row(a, i), row(dz, i));
+        activate_row_backward(activation, row(z[e], i), row(u, i), s.flat(i), row(a, i),
+                              row(dz, i));
         ds.flat(slot) = dot(row(u, i), row(a, i));
         if (down.bias) ds.flat(slot) += dot(row(dy, i), flat(down.bias->value()));
         each(cols(a), [scale = s.flat(i), a = row(a, i)](auto j) { a[j] *= scale; });
@@ -101,7 +106,8 @@ struct Grouped {
 
 Var grouped_experts(const Var& x, const Routing& routing, const Experts& experts) {
   check_routing(x, routing, experts);
-  Grouped op{x, routing.weight, built_in_experts(x, experts), Plan(routing, rows(x.value()), experts.size())};
+  Grouped op{x, routing.weight, built_in_experts(x, experts),
+             Plan(routing, rows(x.value()), experts.size())};
   Tensor y = op.forward();
   std::vector<Var> inputs = dispatch_inputs(x, routing, op.experts);
   return record("grouped_experts", std::move(inputs), std::move(y),

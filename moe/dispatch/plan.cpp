@@ -14,7 +14,8 @@ Indices run_starts(const Indices& keys, size_t n_keys) {
 }
 
 bool has_shape(const Linear& layer, size_t in, size_t out) {
-  return layer.weight.shape() == Shape{out, in} && (!layer.bias || layer.bias->shape() == Shape{out});
+  return layer.weight.shape() == Shape{out, in} &&
+         (!layer.bias || layer.bias->shape() == Shape{out});
 }
 
 }  // namespace
@@ -39,7 +40,8 @@ std::vector<FeedForward> built_in_experts(const Var& x, const Experts& experts) 
   all.reserve(experts.size());
   for (const auto& layer : experts) {
     const auto* expert = dynamic_cast<const FeedForward*>(layer.get());
-    require(expert != nullptr, "moe: expert {} is not a FeedForward, so it needs the loop dispatch", all.size());
+    require(expert != nullptr, "moe: expert {} is not a FeedForward, so it needs the loop dispatch",
+            all.size());
     const size_t width = cols(x.value()), hidden = cols(expert->down.weight.value());
     require(has_shape(expert->up, width, is_gated(expert->activation) ? 2 * hidden : hidden) &&
                 has_shape(expert->down, hidden, width),

@@ -18,11 +18,15 @@ struct ModelSize {
   size_t untied_input_table = 0;  // looked up, never multiplied
   size_t attention_flops = 0;     // for q k^T and p v, which have no parameters
 
-  size_t num_params() const { return embeddings + attention + norms + routers + routed_experts + dense; }
+  size_t num_params() const {
+    return embeddings + attention + norms + routers + routed_experts + dense;
+  }
   size_t active_params() const { return num_params() - skipped; }
 
   // In training: each weight takes a multiply and an add forward, and twice that backward.
-  size_t flops_per_token() const { return 6 * (active_params() - untied_input_table) + attention_flops; }
+  size_t flops_per_token() const {
+    return 6 * (active_params() - untied_input_table) + attention_flops;
+  }
 
   // In float32, without activations. Training holds the weight, its gradient, and Adam's m and v.
   // Inference must hold every expert too, because the next token may want any of them.

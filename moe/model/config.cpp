@@ -5,13 +5,18 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 
 MoeConfig ModernConfig::moe() const {
-  return {.width = n_embed, .hidden = hidden(), .n_experts = n_experts, .top_k = moe_top_k,
-          .n_shared_experts = n_shared_experts, .score = score};
+  return {.width = n_embed,
+          .hidden = hidden(),
+          .n_experts = n_experts,
+          .top_k = moe_top_k,
+          .n_shared_experts = n_shared_experts,
+          .score = score};
 }
 
 void ModernConfig::validate() const {
   const auto check = [](const char* name, size_t value, size_t least, size_t most) {
-    require(value >= least && value <= most, "{} must be from {} to {}, not {}", name, least, most, value);
+    require(value >= least && value <= most, "{} must be from {} to {}, not {}", name, least, most,
+            value);
   };
   // These limits are far beyond any real model, and keep every count within 64 bits.
   check("vocab_size", vocab_size, 1, 1 << 24);
@@ -24,9 +29,12 @@ void ModernConfig::validate() const {
   attention_head_size(n_embed, n_head, kv_heads());
   require(n_experts == 0 || (moe_top_k >= 1 && moe_top_k <= n_experts),
           "moe_top_k must be from 1 to n_experts, which is {}, not {}", n_experts, moe_top_k);
-  require(n_experts > 0 || n_shared_experts == 0, "a dense model (n_experts 0) has no shared experts");
-  for (const auto& [name, value] : {std::pair{"moe_aux_loss_coef", moe_aux_loss_coef}, {"bias_rate", bias_rate}})
-    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}", name, value);
+  require(n_experts > 0 || n_shared_experts == 0,
+          "a dense model (n_experts 0) has no shared experts");
+  for (const auto& [name, value] :
+       {std::pair{"moe_aux_loss_coef", moe_aux_loss_coef}, {"bias_rate", bias_rate}})
+    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}",
+            name, value);
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

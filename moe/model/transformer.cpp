@@ -30,8 +30,11 @@ Block::Block(const ModernConfig& config, const Init& init)
 }
 
 NamedVars Block::tensors() const {
-  return join({{"input_layernorm", attention_norm}, {"self_attn", attention},
-               {"post_attention_layernorm", feed_forward_norm}, {"mlp", moe}, {"mlp", dense}});
+  return join({{"input_layernorm", attention_norm},
+               {"self_attn", attention},
+               {"post_attention_layernorm", feed_forward_norm},
+               {"mlp", moe},
+               {"mlp", dense}});
 }
 
 ModernTransformer::ModernTransformer(const ModernConfig& config, std::uint64_t seed)
@@ -47,7 +50,8 @@ ModernTransformer::ModernTransformer(const ModernConfig& config, const Init& ini
 }
 
 Prediction ModernTransformer::operator()(const Indices& tokens, size_t sequence_length, Mode mode) {
-  require(sequence_length >= 1 && sequence_length <= config.context_length && tokens.size() % sequence_length == 0,
+  require(sequence_length >= 1 && sequence_length <= config.context_length &&
+              tokens.size() % sequence_length == 0,
           "model: {} tokens are not whole sequences of {}, within the context length {}",
           tokens.size(), sequence_length, config.context_length);
   std::vector<Routing> routings;
@@ -78,7 +82,8 @@ Loss ModernTransformer::loss(const Batch& batch, Mode mode) {
 
 void ModernTransformer::balance(const std::vector<Routing>& routings) {
   const std::vector<MoE*> layers = moe_layers();
-  require(routings.size() == layers.size(), "balance: {} routings for {} MoE layers", routings.size(), layers.size());
+  require(routings.size() == layers.size(), "balance: {} routings for {} MoE layers",
+          routings.size(), layers.size());
   for (size_t i = 0; i < layers.size(); ++i) balancer->after_step(*layers[i]->router, routings[i]);
 }
 

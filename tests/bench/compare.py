@@ -146,7 +146,9 @@ def main() -> None:
         timers |= {form: partial(median_ms, work) for form, work in peer_layer_forms(shape).items()}
         times = take_turns(timers, args.rounds)
         ratios["grouped"].append(report(name, times["our grouped"], times))
-        ratios["loop"].append(report("  loop against loop", times["our loop"], {"loop": times["loop"]}))
+        ratios["loop"].append(
+            report("  loop against loop", times["our loop"], {"loop": times["loop"]})
+        )
     for dispatch, values in ratios.items():
         print(f"geometric mean, {dispatch}: {statistics.geometric_mean(values):.2f}x")
 

@@ -7,9 +7,11 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 
 void bench_layer_command(const BenchOptions& options, const MachineOptions& machine, bool json) {
   const auto& shape = options.shape;
-  require(shape.size() == 5, "the shape must be TOKENS,WIDTH,HIDDEN,EXPERTS,K, not {} numbers", shape.size());
+  require(shape.size() == 5, "the shape must be TOKENS,WIDTH,HIDDEN,EXPERTS,K, not {} numbers",
+          shape.size());
   require(std::isfinite(options.seconds), "--seconds must be a finite number");
-  const size_t tokens = shape[0], width = shape[1], hidden = shape[2], experts = shape[3], k = shape[4];
+  const size_t tokens = shape[0], width = shape[1], hidden = shape[2], experts = shape[3],
+               k = shape[4];
 
   Rng rng(0);
   MoE moe({.width = width, .hidden = hidden, .n_experts = experts, .top_k = k}, rng);
@@ -28,8 +30,10 @@ void bench_layer_command(const BenchOptions& options, const MachineOptions& mach
   const double seconds = median_seconds(forward_and_backward, options.seconds);
   const double gflops = 6e-9 * double(tokens * width) * double(3 * hidden * k + experts) / seconds;
 
-  if (json) return fmt::print("{}\n", nlohmann::json{{"ms", 1000 * seconds}, {"gflops", gflops}}.dump());
-  fmt::print("{:.3f} ms forward and backward, {:.1f} GFLOP/s: {}\n", 1000 * seconds, gflops, machine.describe());
+  if (json)
+    return fmt::print("{}\n", nlohmann::json{{"ms", 1000 * seconds}, {"gflops", gflops}}.dump());
+  fmt::print("{:.3f} ms forward and backward, {:.1f} GFLOP/s: {}\n", 1000 * seconds, gflops,
+             machine.describe());
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

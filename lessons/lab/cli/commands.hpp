@@ -6,10 +6,12 @@
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 
-// Where and how the experts run. No choice here changes what is computed.
+// Where and how the experts run.
 struct MachineOptions {
   std::optional<size_t> threads;
   std::string dispatch = "grouped";
+  std::string device = "cpu";
+  bool tf32 = false;
 
   Dispatch apply() const;  // sets the thread count, and returns the dispatch
   std::string describe() const;

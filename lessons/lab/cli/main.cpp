@@ -10,11 +10,14 @@ namespace {
 
 // A flag that takes one of a few names, each standing for an enum's value.
 template <class Enum>
-void add_choice(CLI::App& app, const char* flag, Enum& value, const std::vector<std::string>& names, const char* help) {
+void add_choice(CLI::App& app, const char* flag, Enum& value, const std::vector<std::string>& names,
+                const char* help) {
   const auto set = [&value, names](const std::string& name) {
     value = Enum(std::ranges::find(names, name) - names.begin());
   };
-  app.add_option_function<std::string>(flag, set, help)->check(CLI::IsMember(names))->default_str(names[size_t(value)]);
+  app.add_option_function<std::string>(flag, set, help)
+      ->check(CLI::IsMember(names))
+      ->default_str(names[size_t(value)]);
 }
 
 void add_model_flags(CLI::App& app, ModernConfig& model) {
@@ -24,7 +27,8 @@ void add_model_flags(CLI::App& app, ModernConfig& model) {
   app.add_option("--n-kv-head", model.n_kv_head, "Key-value heads (default: --n-head)");
   app.add_option("--n-blocks", model.n_blocks, "Transformer blocks");
   app.add_option("--context-length", model.context_length, "Tokens that the model sees at once");
-  app.add_option("--ffn-hidden", model.ffn_hidden, "An expert's hidden width")->default_str(std::to_string(model.hidden()));
+  app.add_option("--ffn-hidden", model.ffn_hidden, "An expert's hidden width")
+      ->default_str(std::to_string(model.hidden()));
   app.add_option("--n-experts", model.n_experts, "Routed experts in a layer; 0 is a dense model");
   app.add_option("--moe-top-k", model.moe_top_k, "Experts chosen for each token");
   app.add_option("--n-shared-experts", model.n_shared_experts, "Experts that see every token");
@@ -33,7 +37,8 @@ void add_model_flags(CLI::App& app, ModernConfig& model) {
 
 void add_balance_flags(CLI::App& app, ModernConfig& model) {
   app.option_defaults()->group("Balance");
-  add_choice(app, "--balance", model.balance, {"none", "aux", "bias"}, "Nothing, the auxiliary loss, or DeepSeek's bias");
+  add_choice(app, "--balance", model.balance, {"none", "aux", "bias"},
+             "Nothing, the auxiliary loss, or DeepSeek's bias");
   app.add_option("--moe-aux-loss-coef", model.moe_aux_loss_coef, "The auxiliary loss's weight");
   app.add_option("--bias-rate", model.bias_rate, "How far a bias moves each step");
 }
@@ -48,13 +53,18 @@ void add_training_flags(CLI::App& app, TrainConfig& training) {
   app.add_option("--weight-decay", training.weight_decay, "AdamW's decay, on matrices only");
   app.add_option("--grad-clip", training.grad_clip, "The gradient's largest norm; 0 is no limit");
   app.add_option("--seed", training.seed, "Of the weights and the batches");
-  app.add_option("--eval-every", training.eval_every, "Steps between validations; 0 is only at the end");
+  app.add_option("--eval-every", training.eval_every,
+                 "Steps between validations; 0 is only at the end");
 }
 
 void add_machine_flags(CLI::App& app, MachineOptions& machine) {
   app.option_defaults()->group("Machine");
   app.add_option("--threads", machine.threads, "Threads (default: one for each core)");
-  app.add_option("--dispatch", machine.dispatch, "How the experts run")->check(CLI::IsMember({"loop", "grouped"}));
+  app.add_option("--dispatch", machine.dispatch, "How the experts run")
+      ->check(CLI::IsMember({"loop", "grouped"}));
+  app.add_option("--device", machine.device, "Where the routed experts run")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_flag("--tf32", machine.tf32, "On the GPU, round matmul inputs to TF32 for speed");
 }
 
 int run(int argc, char** argv) {
@@ -67,7 +77,8 @@ int run(int argc, char** argv) {
 
   bool json = false;
   MachineOptions machine;
-  const auto command = [&](CLI::App& parent, const char* name, const char* help, const char* example) -> CLI::App& {
+  const auto command = [&](CLI::App& parent, const char* name, const char* help,
+                           const char* example) -> CLI::App& {
     CLI::App& sub = *parent.add_subcommand(name, help);
     sub.footer(fmt::format("Example: moegrad {}", example));
     sub.add_flag("--json", json, "Print the results as one JSON object");
@@ -75,10 +86,16 @@ int run(int argc, char** argv) {
   };
 
   TrainOptions train_options;
-  CLI::App& train = command(app, "train", "Train a language model on a text", "train --data input.txt --balance bias");
-  train.add_option("--data", train_options.data, "The text (default: the built-in corpus)")->type_name("FILE");
-  train.add_option("--val-data", train_options.val_data, "The validation text (default: the last tenth)")->type_name("FILE");
-  train.add_option("--out", train_options.out, "A new folder for the run (default: runs/N)")->type_name("DIR");
+  CLI::App& train = command(app, "train", "Train a language model on a text",
+                            "train --data input.txt --balance bias");
+  train.add_option("--data", train_options.data, "The text (default: the built-in corpus)")
+      ->type_name("FILE");
+  train
+      .add_option("--val-data", train_options.val_data,
+                  "The validation text (default: the last tenth)")
+      ->type_name("FILE");
+  train.add_option("--out", train_options.out, "A new folder for the run (default: runs/N)")
+      ->type_name("DIR");
   add_model_flags(train, train_options.model);
   add_balance_flags(train, train_options.model);
   add_training_flags(train, train_options.training);
@@ -86,15 +103,21 @@ int run(int argc, char** argv) {
   train.callback([&] { train_command(train_options, machine, json); });
 
   ParamsOptions params_options;
-  CLI::App& params = command(app, "params", "Count a model's parameters, FLOPs and memory", "params --n-experts 64 --moe-top-k 8");
+  CLI::App& params = command(app, "params", "Count a model's parameters, FLOPs and memory",
+                             "params --n-experts 64 --moe-top-k 8");
   add_model_flags(params, params_options.model);
   params.add_option("--vocab-size", params_options.model.vocab_size, "Different tokens");
   params.callback([&] { params_command(params_options, json); });
 
   BenchOptions bench_options;
-  CLI::App& bench = *app.add_subcommand("bench", "Time a part of the library")->require_subcommand(1);
-  CLI::App& layer = command(bench, "layer", "Time one MoE layer, forward and backward", "bench layer 2048,128,512,8,2");
-  layer.add_option("shape", bench_options.shape, "TOKENS,WIDTH,HIDDEN,EXPERTS,K")->delimiter(',')->required()->default_str("");
+  CLI::App& bench =
+      *app.add_subcommand("bench", "Time a part of the library")->require_subcommand(1);
+  CLI::App& layer = command(bench, "layer", "Time one MoE layer, forward and backward",
+                            "bench layer 2048,128,512,8,2");
+  layer.add_option("shape", bench_options.shape, "TOKENS,WIDTH,HIDDEN,EXPERTS,K")
+      ->delimiter(',')
+      ->required()
+      ->default_str("");
   layer.add_option("--seconds", bench_options.seconds, "How long to repeat it for");
   add_machine_flags(layer, machine);
   layer.callback([&] { bench_layer_command(bench_options, machine, json); });

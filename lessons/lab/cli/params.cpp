@@ -8,9 +8,11 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 void params_command(const ParamsOptions& options, bool json) {
   const ModelSize size = model_size(options.model);
   if (json) {
-    const nlohmann::json results{{"num_params", size.num_params()}, {"active_params", size.active_params()},
-        {"flops_per_token", size.flops_per_token()}, {"training_bytes", size.training_bytes()},
-        {"inference_bytes", size.inference_bytes()}};
+    const nlohmann::json results{{"num_params", size.num_params()},
+                                 {"active_params", size.active_params()},
+                                 {"flops_per_token", size.flops_per_token()},
+                                 {"training_bytes", size.training_bytes()},
+                                 {"inference_bytes", size.inference_bytes()}};
     return fmt::print("{}\n", results.dump());
   }
   const auto count = [](const char* label, size_t number) {

@@ -27,23 +27,31 @@ fs::path new_run_folder(const std::optional<std::string>& wanted) {
   }
   fs::create_directories("runs");
   for (size_t n = 1;; ++n)
-    if (fs::path folder = fmt::format("runs/{}", n); !fs::exists(folder) && fs::create_directory(folder)) return folder;
+    if (fs::path folder = fmt::format("runs/{}", n);
+        !fs::exists(folder) && fs::create_directory(folder))
+      return folder;
 }
 
 void print_results(const Trainer& trainer, const fs::path& folder, bool json) {
   const auto& [loss, mean_max_vio, loads] = trainer.validation;
   const double ms_per_step = 1000 * trainer.median_step_seconds();
   if (json) {
-    const nlohmann::json results{{"val_loss", loss}, {"max_vio", mean_max_vio}, {"ms_per_step", ms_per_step},
-        {"num_params", trainer.model.num_params()}, {"active_params", trainer.model.active_params()},
-        {"tokens_per_expert", loads}, {"out", printable(folder.string())}};
+    const nlohmann::json results{{"val_loss", loss},
+                                 {"max_vio", mean_max_vio},
+                                 {"ms_per_step", ms_per_step},
+                                 {"num_params", trainer.model.num_params()},
+                                 {"active_params", trainer.model.active_params()},
+                                 {"tokens_per_expert", loads},
+                                 {"out", printable(folder.string())}};
     return fmt::print("{}\n", results.dump());
   }
   fmt::print("\nValidation loss {:.3f} nats a byte, at {:.1f} ms a step.\n", loss, ms_per_step);
   for (size_t layer = 0; layer < loads.size(); ++layer)
-    fmt::print("\nLayer {}: tokens for each expert, MaxVio {:.2f}\n{}", layer, max_vio(loads[layer]), load_chart(loads[layer]));
+    fmt::print("\nLayer {}: tokens for each expert, MaxVio {:.2f}\n{}", layer,
+               max_vio(loads[layer]), load_chart(loads[layer]));
   fmt::print("\nA sample:\n\n{}\n\nThe run is in {}\n",
-             printable(sample(trainer.model, {.seed = trainer.config.seed})), printable(folder.string()));
+             printable(sample(trainer.model, {.seed = trainer.config.seed})),
+             printable(folder.string()));
 }
 
 }  // namespace
@@ -58,7 +66,8 @@ void train_command(const TrainOptions& options, const MachineOptions& machine, b
 
   const fs::path folder = new_run_folder(options.out), metrics_path = folder / "metrics.jsonl";
   fmt::print(stderr, "Training {} parameters ({} active) on {} bytes of {}: {}\n",
-             abbreviated(model.num_params()), abbreviated(model.active_params()), with_commas(data.train.size()),
+             abbreviated(model.num_params()), abbreviated(model.active_params()),
+             with_commas(data.train.size()),
              printable(options.data.value_or("the built-in corpus")), machine.describe());
 
   std::ofstream log(metrics_path, std::ios::binary);

@@ -1,0 +1,78 @@
+"""Formatters and linters, on the given files or on all of them. Any finding is a failure."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build" / "lint"
+TOOLS = Path(sys.executable).parent
+
+
+def run(tool: str, *arguments: str | Path) -> bool:
+    done = subprocess.run(
+        [TOOLS / tool, *arguments], cwd=ROOT, capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, sep="", flush=True)
+    return done.returncode == 0
+
+
+def project_files() -> list[Path]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(command, cwd=ROOT, text=True).split("\0")
+    return [ROOT / name for name in names if (ROOT / name).is_file()]
+
+
+def clang_tidy(sources: list[Path]) -> bool:
+    """Checks each file once, in one precision, without the precompiled header that is GCC's."""
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    chosen = {Path(entry["file"]): entry for entry in entries if "nvcc" not in entry["command"]}
+    for entry in chosen.values():
+        entry["command"] = re.sub(r'-include ("[^"]*|\S*)cmake_pch.hxx"?', "", entry["command"])
+    database = BUILD / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(list(chosen.values())))
+
+    def check(source: Path) -> bool:
+        packages = f"--extra-arg=-isystem{os.environ['CMAKE_PREFIX_PATH']}/include"
+        return run("clang-tidy", "--quiet", packages, "-p", database, source)
+
+    # A CUDA file is checked only where it is also compiled as C++.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(check, [s for s in sources if s.suffix == ".cpp" or s in chosen]))
+    return all(results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--format", action="store_true", help="only format the files, in place")
+    args = parser.parse_args()
+    files = [file.resolve() for file in args.files] or project_files()
+    cpp = [file for file in files if file.suffix in (".hpp", ".cpp", ".cu", ".cuh")]
+    python = [file for file in files if file.suffix == ".py"]
+    shell = [file for file in files if file.suffix == ".sh" or file.name == "run"]
+
+    passed = []
+    if cpp:
+        passed.append(run("clang-format", "--Werror", "-i" if args.format else "--dry-run", *cpp))
+    if python:
+        passed.append(run("ruff", "format", *([] if args.format else ["--diff"]), *python))
+    if not args.format:
+        if python:
+            passed += [run("ruff", "check", *python), run("mypy", *python)]
+        if shell:
+            passed.append(run("shellcheck", "--external-sources", *shell))
+        passed.append(clang_tidy([file for file in cpp if file.suffix in (".cpp", ".cu")]))
+    print(f"lint: {len(cpp + python + shell)} files, {'clean' if all(passed) else 'FAILED'}")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
