@@ -26,9 +26,14 @@ struct Window {
     Tensor p = uninitialised({n_queries, first_query + n_queries});
     gemm(queries(q), transposed(keys(k)), p, scale());
     for (size_t i = 0; i < n_queries; ++i) {
-      const Row all = row(p, i), future = all.last(n_queries - 1 - i);
-      std::ranges::fill(future, -std::numeric_limits<Scalar>::infinity());
-      softmax_row(all, all);
+      // The softmax covers whole packs, which is quicker than stopping exactly at the query.
+      const size_t seen = first_query + i + 1;
+      const Row all = row(p, i),
+                covered =
+                    all.part(0, std::min(all.size(), ceil_div(seen, Pack::size) * Pack::size));
+      std::ranges::fill(covered.subspan(seen), -std::numeric_limits<Scalar>::infinity());
+      std::ranges::fill(all.subspan(covered.size()), 0);
+      softmax_row(covered, covered);
     }
     return p;
   }

@@ -1,10 +1,11 @@
 #include "tensor/gemm.hpp"
 
-#include <cblas.h>
 #include <omp.h>
 
 #ifdef MOEGRAD_ONEDNN
 #include <dnnl.h>
+#else
+#include <cblas.h>
 #endif
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -17,23 +18,46 @@ struct SingleThreaded {
   ~SingleThreaded() { omp_set_num_threads(before); }
 };
 
-void blas_gemm(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
-  const SingleThreaded single_threaded;
-  const auto m = int(c.rows), n = int(c.cols), k = int(a.cols);
-  const auto lda = int(a.stride), ldb = int(b.stride), ldc = int(c.stride);
 #ifdef MOEGRAD_ONEDNN
-  // oneDNN is the faster, but for a b with long stored rows, which it reads without packing.
-  if (b.transposed || b.stride < 512 || m < 64) {
-    const auto status = dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k,
-                                   alpha, a.data, lda, b.data, ldb, beta, c.data, ldc);
-    return require(status == dnnl_success, "gemm: oneDNN failed with status {}", int(status));
-  }
-#endif
-  const auto call = std::get<is_float64>(std::pair{cblas_sgemm, cblas_dgemm});
-  call(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
-       b.transposed ? CblasTrans : CblasNoTrans, m, n, k, alpha, a.data, lda, b.data, ldb, beta,
-       c.data, ldc);
+
+// oneDNN reads down m's columns where they lie, `reads` times. If the rows are a power of two
+// apart, a column falls in just a few of the cache's sets, and the speed can halve. Then it pays
+// to copy m with an odd stride.
+ConstMatrix cache_friendly(ConstMatrix m, size_t reads,
+                           std::vector<Scalar, Allocator<Scalar>>& copy) {
+  if (m.transposed || m.stride % 128 != 0 || m.rows < 64 || reads < 96) return m;
+  const size_t stride = (ceil_div(m.cols, 16) | 1) * 16;
+  copy.resize(std::max(copy.size(), m.rows * stride));
+  const Matrix spread(copy.data(), m.rows, m.cols, stride);
+  for (size_t i = 0; i < m.rows; ++i)
+    each(m.cols, [to = spread.stored_row(i), from = m.stored_row(i)](auto j) { to[j] = from[j]; });
+  return spread;
 }
+
+void one_tile(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
+  thread_local std::vector<Scalar, Allocator<Scalar>> a_copy, b_copy;
+  const size_t depth = ceil_div(a.cols, ceil_div(a.cols, 256));  // so that the copies stay cached
+  for (size_t first = 0; first < a.cols; first += depth) {
+    const size_t k = std::min(depth, a.cols - first);
+    const ConstMatrix x = transposed(cache_friendly(transposed(a).block(first, k), c.cols, a_copy));
+    const ConstMatrix y = cache_friendly(b.block(first, k), c.rows, b_copy);
+    const auto status =
+        dnnl_sgemm(x.transposed ? 'T' : 'N', y.transposed ? 'T' : 'N', c.rows, c.cols, k, alpha,
+                   x.data, x.stride, y.data, y.stride, first == 0 ? beta : 1, c.data, c.stride);
+    require(status == dnnl_success, "gemm: oneDNN failed with status {}", int(status));
+  }
+}
+
+#else
+
+void one_tile(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
+  const auto blas = std::get<is_float64>(std::pair{cblas_sgemm, cblas_dgemm});
+  blas(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
+       b.transposed ? CblasTrans : CblasNoTrans, c.rows, c.cols, a.cols, alpha, a.data, a.stride,
+       b.data, b.stride, beta, c.data, c.stride);
+}
+
+#endif
 
 // The output is cut into tiles, one task each. The cut depends on the shapes alone, so that any
 // number of threads gives the same bits. Small tiles feed many cores, but reread a and b more.
@@ -64,7 +88,8 @@ void gemm(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
   parallel_for(ceil_div(c.rows, height) * across, task_size, [&](size_t tile) {
     const size_t top = tile / across * height, left = tile % across * width;
     const size_t m = std::min(height, c.rows - top), n = std::min(width, c.cols - left);
-    blas_gemm(a.block(top, m), b.block(0, b.rows, left, n), c.block(top, m, left, n), alpha, beta);
+    const SingleThreaded single_threaded;
+    one_tile(a.block(top, m), b.block(0, b.rows, left, n), c.block(top, m, left, n), alpha, beta);
   });
 }
 

@@ -1,10 +1,13 @@
 #include "tensor/memory.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <mutex>
 #include <new>
+#include <span>
 #include <utility>
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -38,6 +41,21 @@ struct FreeBlock {
 std::mutex pool_mutex;
 std::array<FreeBlock*, 256> free_blocks{};  // a stack per class: the newest is still in the cache
 size_t bytes_in_use = 0;
+std::span<std::byte> slab;  // not yet handed out
+
+// Blocks are cut from large slabs, which Linux can back with huge pages.
+void* new_block(size_t bytes) {
+  constexpr size_t huge_page = 2 << 20;
+  bytes = ceil_div(bytes, 64) * 64;
+  if (bytes > slab.size()) {
+    const size_t size = std::max(bytes, 16 * huge_page);
+    slab = {static_cast<std::byte*>(::operator new(size, std::align_val_t{huge_page})), size};
+#ifdef MADV_HUGEPAGE
+    madvise(slab.data(), slab.size(), MADV_HUGEPAGE);
+#endif
+  }
+  return std::exchange(slab, slab.subspan(bytes)).data();
+}
 
 }  // namespace
 
@@ -45,8 +63,9 @@ void* take_block(size_t bytes) {
   const SizeClass size(bytes);
   const std::scoped_lock lock(pool_mutex);
   FreeBlock*& top = free_blocks[size.index];
-  void* block = top ? std::exchange(top, top->next)
-                    : ::operator new(reuse ? std::max(bytes, size.bytes) : bytes, alignment);
+  void* block = !reuse ? ::operator new(bytes, alignment)
+                : top  ? std::exchange(top, top->next)
+                       : new_block(std::max(bytes, size.bytes));
   bytes_in_use += bytes;
   return block;
 }

@@ -57,7 +57,7 @@ struct PackReference : Pack {
   PackReference(const PackReference&) = default;
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): storing what was loaded is harmless
   void operator=(const PackReference& other) const { lanes.store(row, other); }
-  void operator=(Pack value) const { lanes.store(row, value); }
+  Pack operator=(Pack value) const { return lanes.store(row, value), value; }
   void operator+=(Pack value) const { lanes.store(row, *this + value); }
   void operator-=(Pack value) const { lanes.store(row, *this - value); }
   void operator*=(Pack value) const { lanes.store(row, *this * value); }
@@ -92,33 +92,33 @@ inline Row flat(Tensor& x) { return {x.data(), x.size()}; }
 inline ConstRow flat(const Tensor& x) { return {x.data(), x.size()}; }
 
 template <class Body>
-[[gnu::flatten]] inline void each(size_t begin, size_t end, Body body) {
+[[gnu::flatten, gnu::always_inline]] inline void each(size_t begin, size_t end, Body body) {
   for (; begin + Pack::size <= end; begin += Pack::size) body(Lanes<true>{begin});
   if (begin < end) body(Lanes<false>{begin, end - begin});
 }
 
 template <class Body>
-void each(size_t n, Body body) {
+[[gnu::always_inline]] inline void each(size_t n, Body body) {
   each(0, n, body);
 }
 
 template <class Term>
-Scalar sum_over(size_t begin, size_t end, Term term) {
+[[gnu::always_inline]] inline Scalar sum_over(size_t begin, size_t end, Term term) {
   Pack total = 0;
   each(begin, end, [&](auto j) { total += j.only(term(j), 0); });
   return reduce_add(total);
 }
 
 template <class Term>
-Scalar sum_over(size_t n, Term term) {
+[[gnu::always_inline]] inline Scalar sum_over(size_t n, Term term) {
   return sum_over(0, n, term);
 }
 
-inline Scalar dot(ConstRow x, ConstRow y) {
+[[gnu::always_inline]] inline Scalar dot(ConstRow x, ConstRow y) {
   return sum_over(x.size(), [=](auto j) { return x[j] * y[j]; });
 }
 
-inline Scalar largest(ConstRow x) {
+[[gnu::always_inline]] inline Scalar largest(ConstRow x) {
   constexpr Scalar lowest = -std::numeric_limits<Scalar>::infinity();
   Pack top = lowest;
   each(x.size(), [&](auto j) { top = max(top, j.only(x[j], lowest)); });

@@ -31,11 +31,22 @@ void run_tasks(size_t count, const std::function<void(size_t)>& task) {
     for (size_t i = 0; i < count; ++i) task(i);
     return;
   }
-  std::atomic<size_t> next = 0;
+  // Each thread starts on its own share, so it meets the rows that its cache holds from the op
+  // before. Then it helps with the other shares.
+  struct alignas(128) Share {
+    std::atomic<size_t> taken = 0;
+  };
+  const size_t n = thread_count();
+  std::vector<Share> shares(n);
   std::exception_ptr failure;  // an exception must not leave an OpenMP region
-#pragma omp parallel num_threads(thread_count())
+#pragma omp parallel num_threads(n)
   try {
-    for (size_t i = next++; i < count; i = next++) task(i);
+    for (size_t turn = 0; turn < n; ++turn) {
+      const size_t s = (omp_get_thread_num() + turn) % n;
+      const size_t first = ceil_div(s * count, n), end = ceil_div((s + 1) * count, n);
+      for (size_t i = 0; first + shares[s].taken < end && (i = first + shares[s].taken++) < end;)
+        task(i);
+    }
   } catch (...) {
 #pragma omp critical
     if (!failure) failure = std::current_exception();
@@ -49,9 +60,11 @@ void run_uneven_jobs(std::span<const size_t> costs, const std::function<void(siz
   std::ranges::sort(order, std::greater{}, [&](size_t i) { return costs[i]; });
 
   const size_t half_a_share = std::reduce(costs.begin(), costs.end()) / (2 * thread_count());
-  size_t done = 0;
-  while (done < order.size() && costs[order[done]] > half_a_share) job(order[done++]);
-  run_tasks(order.size() - done, [&](size_t i) { job(order[done + i]); });
+  std::atomic<size_t> next = 0;
+  while (next < order.size() && costs[order[next]] > half_a_share) job(order[next++]);
+  run_tasks(std::min(thread_count(), order.size() - next), [&](size_t /*worker*/) {
+    for (size_t i = next++; i < order.size(); i = next++) job(order[i]);
+  });
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

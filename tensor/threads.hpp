@@ -13,7 +13,7 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 size_t thread_count();
 void set_thread_count(size_t count);
 
-// Runs task(0) to task(count - 1), handed out in order. The first exception reaches the caller.
+// Runs task(0) to task(count - 1). The first exception reaches the caller.
 void run_tasks(size_t count, const std::function<void(size_t)>& task);
 
 // Runs job(i) for jobs of uneven cost. A job too large to balance against the others runs alone,
