@@ -3,6 +3,7 @@
 
 // IWYU pragma: begin_exports
 #include "autograd/gradcheck.hpp"
+#include "autograd/inspect.hpp"
 #include "autograd/ops.hpp"
 #include "moe/balance.hpp"
 #include "moe/dispatch/grouped.hpp"

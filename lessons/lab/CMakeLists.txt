@@ -1,5 +1,7 @@
 moegrad_library(lab USES model
-  SOURCES corpus.cpp inference.cpp metrics.cpp terminal.cpp text.cpp trainer.cpp
+  SOURCES corpus.cpp history.cpp inference.cpp metrics.cpp plot.cpp terminal.cpp text.cpp
+          trainer.cpp
   LINK nlohmann_json::nlohmann_json)
 
+add_subdirectory(report)
 add_subdirectory(cli)

@@ -3,7 +3,14 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "lessons/lab/plot.hpp"
+
 namespace moegrad::inline MOEGRAD_PRECISION {
+namespace {
+
+constexpr std::array eighths{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+}  // namespace
 
 std::string printable(std::string_view bytes) {
   using nlohmann::json;
@@ -19,6 +26,9 @@ std::string printable(std::string_view bytes) {
     } else if (byte == 0xc2 && next < 0xa0) {        // U+0080 to U+009F have no pictures
       shown += "�";
       ++i;
+    } else if (text.compare(i, 3, "\uFFFE") == 0 || text.compare(i, 3, "\uFFFF") == 0) {
+      shown += "�";  // these two are not characters, and would end an SVG
+      i += 2;
     } else {
       shown += text[i];
     }
@@ -36,8 +46,31 @@ std::string abbreviated(size_t number) {
   return fmt::format("{:.3g}{}", value, suffixes[thousands]);
 }
 
+std::string sparkline(const std::vector<double>& values) {
+  if (values.empty()) return "";
+  const Numbers points = shrink(values, 40);
+  const auto [low, high] = std::ranges::minmax(points);
+  std::string line;
+  for (const double point : points) {
+    const double height = (point - low) / (high - low);
+    line += eighths[height > 0 ? 1 + std::lround(7 * std::min(height, 1.0)) : 1];
+  }
+  return fmt::format("{} from {:.3g} to {:.3g}", line, values.front(), values.back());
+}
+
+std::string bar_chart(const std::vector<std::string>& names, const std::vector<double>& values) {
+  const size_t room = std::ranges::max(names, {}, &std::string::size).size();
+  const double top = std::ranges::max(values);
+  std::string chart;
+  for (size_t i = 0; i < names.size(); ++i) {
+    std::string bar;
+    for (int cell = 0; cell < 30 && cell + 0.5 < 30 * values.at(i) / top; ++cell) bar += "█";
+    chart += fmt::format("  {:<{}} {:<30} {:.4g}\n", printable(names[i]), room, bar, values[i]);
+  }
+  return chart;
+}
+
 std::string load_chart(const Counts& counts) {
-  constexpr std::array eighths{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr size_t height = 3, most_bars = 64;
   const double top = double(std::max<size_t>(1, std::ranges::max(counts)));
   const double even = double(std::reduce(counts.begin(), counts.end())) / double(counts.size());

@@ -15,6 +15,12 @@ std::string printable(std::string_view bytes);
 std::string with_commas(size_t number);
 std::string abbreviated(size_t number);
 
+// A curve on one line, from its lowest value to its highest.
+std::string sparkline(const std::vector<double>& values);
+
+// A line for each value: its name, a bar and the number.
+std::string bar_chart(const std::vector<std::string>& names, const std::vector<double>& values);
+
 // A bar for each expert. The tallest is labelled as a multiple of the even share.
 std::string load_chart(const Counts& counts);
 

@@ -23,6 +23,11 @@ struct TrainOptions {
   TrainConfig training;
 };
 
+struct ReportOptions {
+  std::vector<std::string> folders;
+  std::optional<std::string> out;
+};
+
 struct ParamsOptions {
   ModernConfig model = default_model;
 };
@@ -33,6 +38,7 @@ struct BenchOptions {
 };
 
 void train_command(const TrainOptions& options, const MachineOptions& machine, bool json);
+void report_command(const ReportOptions& options, bool json);
 void params_command(const ParamsOptions& options, bool json);
 void bench_layer_command(const BenchOptions& options, const MachineOptions& machine, bool json);
 

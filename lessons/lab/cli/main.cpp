@@ -102,6 +102,19 @@ int run(int argc, char** argv) {
   add_machine_flags(train, machine);
   train.callback([&] { train_command(train_options, machine, json); });
 
+  ReportOptions report_options;
+  CLI::App& report = command(app, "report", "Draw a run as one HTML page, or compare several",
+                             "report runs/1 runs/2 runs/3");
+  report.add_option("folders", report_options.folders, "The runs' folders")
+      ->type_name("DIR")
+      ->required()
+      ->default_str("");
+  report
+      .add_option("--out", report_options.out,
+                  "The page (default: report.html, in the run's folder if there is one run)")
+      ->type_name("FILE");
+  report.callback([&] { report_command(report_options, json); });
+
   ParamsOptions params_options;
   CLI::App& params = command(app, "params", "Count a model's parameters, FLOPs and memory",
                              "params --n-experts 64 --moe-top-k 8");

@@ -4,6 +4,7 @@
 #include "lessons/lab/cli/commands.hpp"
 #include "lessons/lab/cli/progress.hpp"
 #include "lessons/lab/corpus.hpp"
+#include "lessons/lab/report/report.hpp"
 #include "lessons/lab/terminal.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -49,7 +50,7 @@ void print_results(const Trainer& trainer, const fs::path& folder, bool json) {
   for (size_t layer = 0; layer < loads.size(); ++layer)
     fmt::print("\nLayer {}: tokens for each expert, MaxVio {:.2f}\n{}", layer,
                max_vio(loads[layer]), load_chart(loads[layer]));
-  fmt::print("\nA sample:\n\n{}\n\nThe run is in {}\n",
+  fmt::print("\nA sample:\n\n{}\n\nThe run is in {}. Open its report.html in a browser.\n",
              printable(sample(trainer.model, {.seed = trainer.config.seed})),
              printable(folder.string()));
 }
@@ -70,6 +71,7 @@ void train_command(const TrainOptions& options, const MachineOptions& machine, b
              with_commas(data.train.size()),
              printable(options.data.value_or("the built-in corpus")), machine.describe());
 
+  describe_run(folder, trainer);
   std::ofstream log(metrics_path, std::ios::binary);
   for (Progress progress(trainer); !trainer.done();) {
     const StepMetrics metrics = trainer.step();
@@ -77,7 +79,18 @@ void train_command(const TrainOptions& options, const MachineOptions& machine, b
     require(log.good(), "cannot write {}", metrics_path.string());
     progress.show(metrics);
   }
+  describe_run(folder, trainer);
+  write_report({folder}, folder / "report.html");
   print_results(trainer, folder, json);
+}
+
+void report_command(const ReportOptions& options, bool json) {
+  const std::vector<fs::path> folders(options.folders.begin(), options.folders.end());
+  const fs::path out =
+      options.out.value_or(folders.size() == 1 ? folders[0] / "report.html" : "report.html");
+  write_report(folders, out);
+  const std::string name = printable(out.string());
+  fmt::print("{}\n", json ? nlohmann::json{{"out", name}}.dump() : "The report is in " + name);
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION
