@@ -28,7 +28,8 @@ add_custom_command(OUTPUT launch.o DEPENDS launch.cu DEPFILE launch.d VERBATIM
 target_sources(moegrad_cuda_f32 PRIVATE cublas.cpp cuda.cpp device.cpp stream.cpp launch.o)
 if(NOT MOEGRAD_WERROR)  # as one file they read CUDA's headers once, but lint must see each
   set_target_properties(moegrad_cuda_f32 PROPERTIES UNITY_BUILD ON)
-  set_source_files_properties(cublas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # tests replace it
+  # The tests link their own cublas() in place of this file.
+  set_source_files_properties(cublas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 # The static runtime looks for the driver only when it is first called, so any machine can start us.
