@@ -1,0 +1,38 @@
+// What the checks are written with. A check is a Catch2 test case, and a failure is a sentence:
+//
+//   given("logits (0, 0)");
+//   expect("the z-loss", z_loss(routing), 0.480453, {{1.4236, "You used the probabilities."}});
+//
+// Given logits (0, 0), the z-loss is 1.4236, but should be 0.480453. You used the probabilities.
+#pragma once
+
+#include <catch2/catch_test_macros.hpp>
+
+#include "lessons/exercises/harness/numbers.hpp"
+
+// Describes the input. Call it before the answer runs, so that even a crash can name its input.
+void given(std::string input);
+
+// A known wrong result, and what leads to it.
+struct Mistake {
+  Numbers result;
+  std::string explanation;
+};
+
+void expect(const std::string& what, const Numbers& result, const Numbers& right,
+            const std::vector<Mistake>& mistakes = {});
+void expect_that(bool holds, const std::string& complaint);
+
+// Fails if the answer's object file calls one of these functions, or a method of these classes.
+void forbid(const std::vector<std::string>& names);
+
+// x's gradient, once f's result has been handed the gradient dy.
+Tensor gradient(const std::function<Var()>& f, const Var& x, const Numbers& dy);
+void expect_gradcheck(const std::function<Var()>& f, const NamedVars& inputs);
+void expect_one_op(const std::function<Var()>& f);
+
+Var random_parameter(const Shape& shape, std::uint64_t seed = 0);
+
+// The library's top-k routing.
+Routing route(const Var& logits, size_t k);
+Routing route_probabilities(const Numbers& probabilities, size_t k);

@@ -1,0 +1,109 @@
+// Runs an exercise's checks in the order they are written, up to the first that fails.
+#include <unistd.h>
+
+#include <catch2/catch_session.hpp>
+#include <catch2/catch_test_case_info.hpp>
+#include <catch2/interfaces/catch_interfaces_registry_hub.hpp>
+#include <catch2/interfaces/catch_interfaces_testcase.hpp>
+#include <catch2/reporters/catch_reporter_registrars.hpp>
+#include <catch2/reporters/catch_reporter_streaming_base.hpp>
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "lessons/exercises/harness/check.hpp"
+#include "tensor/threads.hpp"
+
+namespace {
+
+constexpr unsigned seconds_allowed = 10;
+
+std::string symbols;  // that the answer defines or calls, as nm lists them
+std::string check_name, input_description;
+
+void report_failure(const std::string& complaint) {
+  std::istringstream words((input_description.empty() ? "" : "Given " + input_description + ", ") +
+                           complaint);
+  std::string text = "  FAIL  " + check_name + "\n\n", line;
+  for (std::string word; words >> word; line += (line.empty() ? "" : " ") + word)
+    if (line.size() + word.size() >= 90) text += "        " + std::exchange(line, "") + '\n';
+  fmt::print("{}        {}\n\n", text, line);
+  std::fflush(stdout);
+}
+
+void give_up(int /*signal*/) {
+  report_failure(
+      fmt::format("your code was still running after {} seconds. Does a loop never end? "
+                  "A size_t that counts down is never below 0.",
+                  seconds_allowed));
+  _exit(1);
+}
+
+struct Sentences : Catch::StreamingReporterBase {
+  using StreamingReporterBase::StreamingReporterBase;
+  static std::string getDescription() { return "Sentences"; }  // NOLINT: Catch2 chose the name
+
+  void testCaseStarting(const Catch::TestCaseInfo& info) override {
+    check_name = info.name;
+    input_description.clear();
+  }
+
+  void assertionEnded(const Catch::AssertionStats& stats) override {
+    const Catch::AssertionResult& result = stats.assertionResult;
+    if (result.isOk()) return;
+    const std::string message(result.getMessage());
+    switch (result.getResultType()) {
+      case Catch::ResultWas::ThrewException:
+        return report_failure("your code stopped with an error: " + message);
+      case Catch::ResultWas::FatalErrorCondition:
+        return report_failure("your code crashed (" + message +
+                              "). The usual causes are an index out of range, and a backward "
+                              "that captures a local variable by reference.");
+      default: return report_failure(message);
+    }
+  }
+
+  void testCaseEnded(const Catch::TestCaseStats& stats) override {
+    if (stats.totals.assertions.failed == 0) fmt::print("  ok    {}\n", check_name);
+    std::fflush(stdout);
+  }
+
+  void testRunEnded(const Catch::TestRunStats& stats) override {
+    const size_t all = Catch::getRegistryHub().getTestCaseRegistry().getAllTests().size();
+    const size_t passed = stats.totals.testCases.passed;
+    if (passed == all) {
+      fmt::print("\nAll {} checks pass.\n", all);
+    } else {
+      fmt::print("Stopped at check {} of {}.\n", passed + 1, all);
+    }
+    std::fflush(stdout);
+  }
+};
+
+}  // namespace
+
+CATCH_REGISTER_REPORTER("sentences", Sentences)
+
+void given(std::string input) { input_description = std::move(input); }
+
+void forbid(const std::vector<std::string>& names) {
+  given("");
+  for (const std::string& name : names) {
+    const std::string symbol = name.starts_with("std::") ? name : "moegrad::f64::" + name;
+    for (const char next : {'(', '<', '[', ':'})
+      expect_that(symbols.find(' ' + symbol + next) == std::string::npos,
+                  fmt::format("Your answer uses {}, which does the work that this exercise asks "
+                              "of you. Write that part yourself.",
+                              name));
+  }
+}
+
+int main(int /*argc*/, char** argv) {
+  std::getline(std::ifstream(std::string(argv[0]) + ".symbols"), symbols, '\0');
+  require(!symbols.empty(), "{}.symbols is missing: build this program again", argv[0]);
+  set_thread_count(1);
+  std::signal(SIGALRM, give_up);
+  alarm(seconds_allowed);
+  const std::array arguments{"checks", "--reporter=sentences", "--order=decl", "--abort"};
+  return Catch::Session().run(int(arguments.size()), arguments.data()) == 0 ? 0 : 1;
+}
