@@ -14,6 +14,7 @@ exercise_usage() {
 ./run exercise --handout FOLDER   copy the project, without the solutions
 
 --answers FOLDER keeps the working copies there, and not in my/exercises.
+To see a Var v, add fmt::print("{}\n", v.value()); and look under the check that fails.
 END
 }
 

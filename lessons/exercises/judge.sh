@@ -19,7 +19,7 @@ explain_failed_build() {
         print "  Keep each function of the starter, with its name and its argument types, and add no main()."
         exit
       }
-      quoting && /^ *[0-9]* \|/ { show($0); next }
+      quoting && /^ *[0-9]* \|/ { if (quoting++ <= 2) show($0); next }
       done { exit }
       { quoting = 0; mine = index($0, ENVIRON["file"]) == 1 }
       mine && /error: |required from here/ {

@@ -60,7 +60,13 @@ exercise 1 gather
 says "your code crashed"
 edited 's/^  Tensor y =/  for (volatile bool spin = true; spin;) {} &/' >"$answer"
 exercise 1 gather
-says "still running"
+says "did not finish"
+
+# Of what an answer prints, only the part for the failing input is shown.
+edited 's/+= dy/= dy/; s/^  Tensor y =/  std::printf("from row %zu\\n", where[0]); &/' >"$answer"
+exercise 1 gather
+says "from row 0"
+lacks "from row 2"
 
 # Hints come one at a time, and a reset loses nothing.
 exercise 0 gather --hint

@@ -7,7 +7,7 @@
 //   y = p_e expert_e(x)
 //
 // Source: Fedus et al. 2021, section 2.1.
-// Useful: fmt::print("{}\n", v.value().storage()) prints a Var's numbers while the checks run.
+// Useful: fmt::print("{}\n", v.value()) shows the numbers in v, under the check that fails.
 // Off limits: the library's Router and MoE.
 #include "lessons/exercises/answer.hpp"
 

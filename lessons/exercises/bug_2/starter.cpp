@@ -7,7 +7,7 @@
 //   y = sum over the chosen e of (s_e / sum of the chosen s) expert_e(x)
 //
 // Source: DeepSeek-AI 2024, "DeepSeek-V3 Technical Report", section 2.1.2.
-// Useful: fmt::print("{}\n", v.value().storage()) prints a Var's numbers while the checks run.
+// Useful: fmt::print("{}\n", v.value()) shows the numbers in v, under the check that fails.
 // Off limits: the library's Router and MoE.
 #include "lessons/exercises/answer.hpp"
 

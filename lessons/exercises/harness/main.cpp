@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "lessons/exercises/harness/check.hpp"
+#include "lessons/exercises/harness/printed.hpp"
 #include "tensor/threads.hpp"
 
 namespace {
@@ -20,6 +21,12 @@ constexpr unsigned seconds_allowed = 10;
 
 std::string symbols;  // that the answer defines or calls, as nm lists them
 std::string check_name, input_description;
+Printed printed;
+
+void say(const std::string& text) {
+  std::fputs(text.c_str(), printed.terminal);
+  std::fflush(printed.terminal);
+}
 
 void report_failure(const std::string& complaint) {
   std::istringstream words((input_description.empty() ? "" : "Given " + input_description + ", ") +
@@ -27,15 +34,17 @@ void report_failure(const std::string& complaint) {
   std::string text = "  FAIL  " + check_name + "\n\n", line;
   for (std::string word; words >> word; line += (line.empty() ? "" : " ") + word)
     if (line.size() + word.size() >= 90) text += "        " + std::exchange(line, "") + '\n';
-  fmt::print("{}        {}\n\n", text, line);
-  std::fflush(stdout);
+  say(text + "        " + line + "\n\n");
+  if (const std::string output = printed.text(); !output.empty())
+    say("For that input, your code printed:\n" + output + '\n');
 }
 
 void give_up(int /*signal*/) {
-  report_failure(
-      fmt::format("your code was still running after {} seconds. Does a loop never end? "
-                  "A size_t that counts down is never below 0.",
-                  seconds_allowed));
+  std::signal(SIGXFSZ, SIG_IGN);
+  report_failure(fmt::format(
+      "your code did not finish: it ran for {} seconds, or printed without end. Does a loop never "
+      "stop? A size_t that counts down is never below 0.",
+      seconds_allowed));
   _exit(1);
 }
 
@@ -45,7 +54,7 @@ struct Sentences : Catch::StreamingReporterBase {
 
   void testCaseStarting(const Catch::TestCaseInfo& info) override {
     check_name = info.name;
-    input_description.clear();
+    given("");
   }
 
   void assertionEnded(const Catch::AssertionStats& stats) override {
@@ -64,19 +73,14 @@ struct Sentences : Catch::StreamingReporterBase {
   }
 
   void testCaseEnded(const Catch::TestCaseStats& stats) override {
-    if (stats.totals.assertions.failed == 0) fmt::print("  ok    {}\n", check_name);
-    std::fflush(stdout);
+    if (stats.totals.assertions.failed == 0) say("  ok    " + check_name + '\n');
   }
 
   void testRunEnded(const Catch::TestRunStats& stats) override {
     const size_t all = Catch::getRegistryHub().getTestCaseRegistry().getAllTests().size();
     const size_t passed = stats.totals.testCases.passed;
-    if (passed == all) {
-      fmt::print("\nAll {} checks pass.\n", all);
-    } else {
-      fmt::print("Stopped at check {} of {}.\n", passed + 1, all);
-    }
-    std::fflush(stdout);
+    say(passed == all ? fmt::format("\nAll {} checks pass.\n", all)
+                      : fmt::format("Stopped at check {} of {}.\n", passed + 1, all));
   }
 };
 
@@ -84,7 +88,10 @@ struct Sentences : Catch::StreamingReporterBase {
 
 CATCH_REGISTER_REPORTER("sentences", Sentences)
 
-void given(std::string input) { input_description = std::move(input); }
+void given(std::string input) {
+  input_description = std::move(input);
+  printed.forget();
+}
 
 void forbid(const std::vector<std::string>& names) {
   given("");
@@ -103,6 +110,7 @@ int main(int /*argc*/, char** argv) {
   require(!symbols.empty(), "{}.symbols is missing: build this program again", argv[0]);
   set_thread_count(1);
   std::signal(SIGALRM, give_up);
+  std::signal(SIGXFSZ, give_up);
   alarm(seconds_allowed);
   const std::array arguments{"checks", "--reporter=sentences", "--order=decl", "--abort"};
   return Catch::Session().run(int(arguments.size()), arguments.data()) == 0 ? 0 : 1;

@@ -1,4 +1,4 @@
-// Upcycling: turn a trained dense model into an MoE that starts with the same outputs
+// Upcycling: turn a trained dense model into an MoE
 //
 // For k >= 2 a token's weights w_e add up to 1. So if every expert is a copy of the dense layer,
 //
