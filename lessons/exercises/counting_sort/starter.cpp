@@ -7,7 +7,7 @@
 //                               so expert e has rows first_row[e] to first_row[e + 1] - 1
 //   slot       [slots]          the slot in each row. An expert's slots keep their order.
 //
-// For expert = (1, 0, 1) and 2 experts, first_row = (0, 1, 3) and slot = (1, 0, 2). Compare no two
+// For expert = (1, 1, 0) and 2 experts, first_row = (0, 1, 3) and slot = (2, 0, 1). Compare no two
 // slots: the work should grow only as slots + experts. An expert may have no slots.
 //
 // Source: Seward 1954; Cormen et al., "Introduction to Algorithms", section 8.2.

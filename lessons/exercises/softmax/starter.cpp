@@ -9,9 +9,9 @@
 //   d p_i / d z_j = p_i (1 - p_j) if i = j, and -p_i p_j otherwise
 //   dz_j = sum_i dp_i (d p_i / d z_j)
 //
-// Source: Bridle 1990, "Probabilistic interpretation of feedforward classification network
-// outputs". Useful: rows(t), cols(t), t(i, j), std::exp and std::max. Off limits: the library's
-// softmax, log_softmax and softmax_row.
+// Source: Bridle 1990.
+// Useful: rows(t), cols(t), t(i, j), std::exp and std::max.
+// Off limits: the library's softmax, log_softmax and softmax_row.
 #include "lessons/exercises/answer.hpp"
 
 Var my_softmax(const Var& z) {

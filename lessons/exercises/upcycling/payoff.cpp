@@ -1,5 +1,4 @@
-// A dense model is trained once. Then three models each get the same training again, on new
-// batches.
+// Trains a dense model. Then it, its upcycled copy and a new MoE all train on new batches.
 #include "lessons/exercises/harness/payoff.hpp"
 
 bool payoff(Lab& lab) {
