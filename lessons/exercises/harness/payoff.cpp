@@ -48,7 +48,7 @@ void Lab::row(std::string_view name, const Evaluation& result, std::optional<dou
 
 bool Lab::conclude(bool holds, std::string_view claim) const {
   fmt::print("\nThis run {} that {}.\n", holds ? "shows" : "does NOT show", claim);
-  fmt::print("Before you trust a small gap in the loss, try another --seed.\n");
+  fmt::print("A run this short is noisy. Before you rank the losses, try another --seed.\n");
   return holds;
 }
 
