@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <stdexcept>
 
 #include "tensor/scalar.hpp"
@@ -27,6 +28,11 @@ template <class Kind = Error, class... Args>
 template <class Kind = Error, class... Args>
 void require(bool condition, fmt::format_string<const Args&...> message, const Args&... args) {
   if (!condition) fail<Kind>(message, args...);
+}
+
+inline void require_non_negative(std::string_view name, double value) {
+  require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}", name,
+          value);
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

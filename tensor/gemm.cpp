@@ -85,7 +85,7 @@ void gemm(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
   }
   const auto [height, width] = tile_shape(c.rows, c.cols, a.cols);
   const size_t across = ceil_div(c.cols, width);
-  parallel_for(ceil_div(c.rows, height) * across, task_size, [&](size_t tile) {
+  parallel_for(ceil_div(c.rows, height) * across, height * width * a.cols / 16, [&](size_t tile) {
     const size_t top = tile / across * height, left = tile % across * width;
     const size_t m = std::min(height, c.rows - top), n = std::min(width, c.cols - left);
     const SingleThreaded single_threaded;

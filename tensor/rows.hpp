@@ -20,8 +20,9 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 
 using Pack = xsimd::batch<Scalar>;
 
-// The indices first to first + count - 1. Only a row's tail is not `whole`.
-template <bool whole>
+// The indices first to first + count - 1. Only a row's tail is not `whole`. The second
+// parameter keeps these types apart in files that are compiled for different SIMD widths.
+template <bool whole, class = Pack>
 struct Lanes {
   size_t first, count = Pack::size;
 
@@ -48,7 +49,7 @@ struct Lanes {
 };
 
 // What y[j] gives for a row that can be written.
-template <bool whole>
+template <bool whole, class = Pack>
 struct PackReference : Pack {
   Scalar* row;
   Lanes<whole> lanes;
@@ -123,6 +124,11 @@ template <class Term>
   Pack top = lowest;
   each(x.size(), [&](auto j) { top = max(top, j.only(x[j], lowest)); });
   return reduce_max(top);
+}
+
+// 0 x is NaN for a NaN or an infinity, and otherwise 0.
+inline bool all_finite(ConstRow x) {
+  return sum_over(x.size(), [=](auto j) { return Scalar(0) * x[j]; }) == 0;
 }
 
 // y += scale * x

@@ -15,7 +15,8 @@ using Tensor = xt::xarray<Scalar, xt::layout_type::row_major, Allocator<Scalar>>
 using Shape = Tensor::shape_type;
 
 using Indices = std::vector<size_t>;
-using IndexTable = xt::xtensor<size_t, 2>;  // a few column numbers for each row
+// A few column numbers for each row.
+using IndexTable = xt::xtensor<size_t, 2, xt::layout_type::row_major, Allocator<size_t>>;
 
 Tensor full(const Shape& shape, Scalar value);
 Tensor zeros(const Shape& shape);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <exception>
+#include <fstream>
 #include <numeric>
 #include <vector>
 
@@ -12,8 +13,16 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
+// A thread for each core, but no more than a container's CPU quota can keep running.
+size_t default_thread_count() {
+  const size_t cores = omp_get_max_threads();
+  size_t quota = 0, period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;  // "max" reads as no quota
+  return period == 0 ? cores : std::clamp<size_t>(quota / period, 1, cores);
+}
+
 std::atomic<size_t>& threads() {
-  static std::atomic<size_t> count = omp_get_max_threads();
+  static std::atomic<size_t> count = default_thread_count();
   return count;
 }
 

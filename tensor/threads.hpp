@@ -20,17 +20,18 @@ void run_tasks(size_t count, const std::function<void(size_t)>& task);
 // so that the loops inside it get all the threads. The rest are shared out, largest first.
 void run_uneven_jobs(std::span<const size_t> costs, const std::function<void(size_t)>& job);
 
-// Fewer elements than this are not worth waking a thread for.
+// The elements in one task. Fewer than four tasks are not worth waking a thread for.
 inline constexpr size_t task_size = 8192;
 
 // Runs body(i) for each i below count, where one call touches about `size` elements.
 template <class Body>
 void parallel_for(size_t count, size_t size, const Body& body) {
-  const size_t per_task = ceil_div(task_size, size + 16);  // a call itself costs about 16
+  const size_t cost = size + 16;  // a call itself costs about 16 elements
+  const size_t per_task = count * cost < 4 * task_size ? count : ceil_div(task_size, cost);
   const auto task = [&](size_t t) {
     for (size_t i = t * per_task; i < std::min(count, (t + 1) * per_task); ++i) body(i);
   };
-  count <= per_task ? task(0) : run_tasks(ceil_div(count, per_task), std::cref(task));
+  count == per_task ? task(0) : run_tasks(ceil_div(count, per_task), std::cref(task));
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

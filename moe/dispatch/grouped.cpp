@@ -23,11 +23,13 @@ void apply(const Linear& layer, const Tensor& in, Matrix out) {
                [&](size_t i) { add_to(out.stored_row(i), flat(layer.bias->value())); });
 }
 
+size_t z_width(const FeedForward& expert) { return rows(expert.up.weight.value()); }
+
 struct Grouped {
   Var x, weight;
   std::vector<FeedForward> experts;
   Plan plan;
-  std::vector<Tensor> z = std::vector<Tensor>(experts.size());
+  Tensor all_z = {};  // [rows, the widest expert's z]
 
   std::span<const size_t> tokens(size_t e) const {
     return std::span(plan.token).subspan(plan.first_row[e], plan.load(e));
@@ -35,7 +37,10 @@ struct Grouped {
   Matrix rows_of(size_t e, Tensor& all) const {
     return Matrix(all).block(plan.first_row[e], plan.load(e));
   }
-  Tensor one_row_per_slot() const { return uninitialised({plan.row.size(), cols(x.value())}); }
+  Matrix z_of(size_t e) {
+    return Matrix(all_z).block(plan.first_row[e], plan.load(e), 0, z_width(experts[e]));
+  }
+  Tensor one_row_per_slot(size_t width) const { return uninitialised({plan.row.size(), width}); }
 
   void for_experts(const std::function<void(size_t)>& job) const {
     Indices loads(experts.size());
@@ -56,32 +61,36 @@ struct Grouped {
   }
 
   Tensor forward() {
-    Tensor answers = one_row_per_slot();
+    size_t widest = 0;
+    for (const FeedForward& expert : experts) widest = std::max(widest, z_width(expert));
+    all_z = one_row_per_slot(widest);
+    Tensor answers = one_row_per_slot(cols(x.value()));
     for_experts([&](size_t e) {
       const FeedForward& expert = experts[e];
-      z[e] = uninitialised({plan.load(e), rows(expert.up.weight.value())});
-      apply(expert.up, take_rows(x.value(), tokens(e)), z[e]);
+      const Matrix z = z_of(e);
+      apply(expert.up, take_rows(x.value(), tokens(e)), z);
       Tensor a = uninitialised({plan.load(e), cols(expert.down.weight.value())});
-      for_rows(a, [&](size_t i) { activate_row(expert.activation, row(z[e], i), row(a, i)); });
+      for_rows(a, [&](size_t i) { activate_row(expert.activation, z.stored_row(i), row(a, i)); });
       apply(expert.down, a, rows_of(e, answers));
     });
     return combine(answers, [&](size_t slot) { return weight.value().flat(slot); });
   }
 
-  void backward(const Tensor& dy_of_tokens) const {
-    Tensor dx = one_row_per_slot(), ds = uninitialised(weight.shape());
+  void backward(const Tensor& dy_of_tokens) {
+    Tensor dx = one_row_per_slot(cols(x.value())), ds = uninitialised(weight.shape());
     // Experts may share a weight, so the threads leave adding the gradients until the end.
     std::vector<std::vector<std::pair<Var, Tensor>>> gradients(experts.size());
 
     for_experts([&](size_t e) {
       const auto& [activation, up, down] = experts[e];
       const Tensor dy = take_rows(dy_of_tokens, tokens(e)), u = product(dy, down.weight.value());
-      Tensor a = uninitialised(u.shape()), dz = uninitialised(z[e].shape()),
+      const Matrix z = z_of(e);
+      Tensor a = uninitialised(u.shape()), dz = uninitialised({z.rows, z.cols}),
              s = uninitialised({1, rows(a)});
       for_rows(a, [&](size_t i) {
         const size_t slot = plan.slot[plan.first_row[e] + i];
         s.flat(i) = weight.value().flat(slot);
-        activate_row_backward(activation, row(z[e], i), row(u, i), s.flat(i), row(a, i),
+        activate_row_backward(activation, z.stored_row(i), row(u, i), s.flat(i), row(a, i),
                               row(dz, i));
         ds.flat(slot) = dot(row(u, i), row(a, i));
         if (down.bias) ds.flat(slot) += dot(row(dy, i), flat(down.bias->value()));
@@ -106,12 +115,10 @@ struct Grouped {
 
 Var grouped_experts(const Var& x, const Routing& routing, const Experts& experts) {
   check_routing(x, routing, experts);
-  Grouped op{x, routing.weight, built_in_experts(x, experts),
-             Plan(routing, rows(x.value()), experts.size())};
-  Tensor y = op.forward();
-  std::vector<Var> inputs = dispatch_inputs(x, routing, op.experts);
-  return record("grouped_experts", std::move(inputs), std::move(y),
-                [op = std::move(op)](const Tensor& dy) { op.backward(dy); });
+  const auto op = std::make_shared<Grouped>(x, routing.weight, built_in_experts(x, experts),
+                                            Plan(routing, rows(x.value()), experts.size()));
+  return record("grouped_experts", dispatch_inputs(x, routing, op->experts), op->forward(),
+                [op](const Tensor& dy) { op->backward(dy); });
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION
