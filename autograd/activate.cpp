@@ -30,15 +30,15 @@ Var activate(const Var& z, Activation activation) {
   Tensor a = uninitialised(shape);
   for_rows(a, [&](size_t t) { activate_row(activation, row(z.value(), t), row(a, t)); });
 
-  constexpr std::array names{"relu", "silu", "swiglu", "clamped_swiglu"};
-  return record(names[size_t(activation)], {z}, std::move(a), [z, activation](const Tensor& da) {
-    Tensor dz = uninitialised(z.shape()), unused = uninitialised(da.shape());
-    for_rows(da, [&](size_t t) {
-      activate_row_backward(activation, row(z.value(), t), row(da, t), 1, row(unused, t),
-                            row(dz, t));
-    });
-    z.add_grad(std::move(dz));
-  });
+  return record(activation_names[size_t(activation)], {z}, std::move(a),
+                [z, activation](const Tensor& da) {
+                  Tensor dz = uninitialised(z.shape()), unused = uninitialised(da.shape());
+                  for_rows(da, [&](size_t t) {
+                    activate_row_backward(activation, row(z.value(), t), row(da, t), 1,
+                                          row(unused, t), row(dz, t));
+                  });
+                  z.add_grad(std::move(dz));
+                });
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -2,6 +2,7 @@
 // T is one number or a SIMD pack of them. CUDA includes this file, so it must not need xtensor.
 #pragma once
 
+#include <array>
 #include <cmath>
 
 #include "tensor/scalar.hpp"
@@ -15,6 +16,7 @@
 namespace moegrad::inline MOEGRAD_PRECISION {
 
 enum class Activation { relu, silu, swiglu, clamped_swiglu };
+inline constexpr std::array activation_names{"relu", "silu", "swiglu", "clamped_swiglu"};
 
 // A gated activation takes two numbers, the gate z and the value u, for each one that it gives.
 MOEGRAD_HOST_DEVICE constexpr bool is_gated(Activation activation) {

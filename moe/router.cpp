@@ -23,9 +23,8 @@ Routing Router::route(const Var& logits) const {
   const Var scores = sigmoid_scores ? sigmoid(logits) : probabilities;
 
   const IndexTable chosen = choose((constant(scores.value()) + bias).value());  // [tokens, k]
-  const Var weights = config.renormalise.value_or(config.top_k > 1)
-                          ? softmax(gather(log_scores, chosen))
-                          : gather(scores, chosen);
+  const Var weights =
+      config.renormalises() ? softmax(gather(log_scores, chosen)) : gather(scores, chosen);
 
   Routing routing{.token = Indices(chosen.size()),
                   .expert = Indices(chosen.begin(), chosen.end()),

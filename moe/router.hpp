@@ -27,6 +27,9 @@ struct RouterConfig {
   // Whether a token's weights are divided by their sum. At k = 1 that makes every weight 1 and
   // leaves the router without a gradient, so by default it is done only for k > 1.
   std::optional<bool> renormalise = {};
+
+  bool renormalises() const { return renormalise.value_or(top_k > 1); }
+  bool operator==(const RouterConfig&) const = default;
 };
 
 class Router : public Module {

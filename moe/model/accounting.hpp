@@ -1,7 +1,7 @@
 // How large a model is and what it costs, counted from its sizes alone.
 #pragma once
 
-#include "moe/model/config.hpp"
+#include "moe/model/architecture.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 
@@ -22,11 +22,10 @@ struct ModelSize {
     return embeddings + attention + norms + routers + routed_experts + dense;
   }
   size_t active_params() const { return num_params() - skipped; }
+  size_t active_without_input_table() const { return active_params() - untied_input_table; }
 
   // In training: each weight takes a multiply and an add forward, and twice that backward.
-  size_t flops_per_token() const {
-    return 6 * (active_params() - untied_input_table) + attention_flops;
-  }
+  size_t flops_per_token() const { return 6 * active_without_input_table() + attention_flops; }
 
   // In float32, without activations. Training holds the weight, its gradient, and Adam's m and v.
   // Inference must hold every expert too, because the next token may want any of them.
@@ -34,6 +33,9 @@ struct ModelSize {
   size_t inference_bytes() const { return 4 * num_params(); }
 };
 
-ModelSize model_size(const ModernConfig& config);
+ModelSize model_size(const Architecture& architecture);
+inline ModelSize model_size(const ModernConfig& config) {
+  return model_size(architecture_of(config));
+}
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -10,7 +10,10 @@ MoeConfig ModernConfig::moe() const {
           .n_experts = n_experts,
           .top_k = moe_top_k,
           .n_shared_experts = n_shared_experts,
-          .score = score};
+          .score = score,
+          .renormalise = renormalise,
+          .activation = activation,
+          .expert_bias = expert_bias};
 }
 
 void ModernConfig::validate() const {
@@ -18,7 +21,7 @@ void ModernConfig::validate() const {
     require(value >= least && value <= most, "{} must be from {} to {}, not {}", name, least, most,
             value);
   };
-  // These limits are far beyond any real model, and keep every count within 64 bits.
+  // These limits are far beyond any real model.
   check("vocab_size", vocab_size, 1, 1 << 24);
   check("context_length", context_length, 1, 1 << 24);
   check("n_embed", n_embed, 1, 1 << 15);
@@ -31,10 +34,10 @@ void ModernConfig::validate() const {
           "moe_top_k must be from 1 to n_experts, which is {}, not {}", n_experts, moe_top_k);
   require(n_experts > 0 || n_shared_experts == 0,
           "a dense model (n_experts 0) has no shared experts");
-  for (const auto& [name, value] :
-       {std::pair{"moe_aux_loss_coef", moe_aux_loss_coef}, {"bias_rate", bias_rate}})
-    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}",
-            name, value);
+  if (n_experts > 0) extras.validate(moe().router());
+  require_non_negative("moe_aux_loss_coef", moe_aux_loss_coef);
+  require_non_negative("bias_rate", bias_rate);
+  require_non_negative("sequence_loss_coef", sequence_loss_coef);
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

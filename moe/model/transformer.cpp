@@ -12,8 +12,11 @@ Init initial_weights(const ModernConfig& config, std::uint64_t seed) {
 }
 
 std::shared_ptr<Balancer> make_balancer(const ModernConfig& config) {
-  return std::make_shared<Balancer>(config.balance == Balance::aux ? config.moe_aux_loss_coef : 0,
-                                    config.balance == Balance::bias ? config.bias_rate : 0);
+  const Balancer plain(config.balance == Balance::aux ? config.moe_aux_loss_coef : 0,
+                       config.balance == Balance::bias ? config.bias_rate : 0);
+  if (config.balance == Balance::none || config.sequence_loss_coef == 0)
+    return std::make_shared<Balancer>(plain);
+  return std::make_shared<SequenceBalancer>(plain, config.moe_top_k, config.sequence_loss_coef);
 }
 
 }  // namespace
@@ -24,8 +27,11 @@ Block::Block(const ModernConfig& config, const Init& init)
       attention(config.n_embed, config.n_head, config.kv_heads(), init / "attention") {
   if (config.n_experts > 0) {
     moe.emplace(config.moe(), init / "moe");
+    moe->router =
+        std::make_shared<NamedRouter>(moe->router->config, config.extras, init / "moe" / "router");
   } else {
-    dense.emplace(config.n_embed, config.hidden(), init / "dense");
+    dense.emplace(config.n_embed, config.hidden(), init / "dense", config.activation,
+                  config.expert_bias);
   }
 }
 
@@ -47,6 +53,7 @@ ModernTransformer::ModernTransformer(const ModernConfig& config, const Init& ini
       balancer(make_balancer(config)) {
   for (size_t i = 0; i < config.n_blocks; ++i)
     blocks.emplace_back(config, init / fmt::format("blocks.{}", i));
+  if (!config.tied_head) head.emplace(config.n_embed, config.vocab_size, init / "head");
 }
 
 Prediction ModernTransformer::operator()(const Indices& tokens, size_t sequence_length, Mode mode) {
@@ -67,7 +74,7 @@ Prediction ModernTransformer::operator()(const Indices& tokens, size_t sequence_
       x = x + block.dense.value()(normed);
     }
   }
-  return {linear(final_norm(x), embedding.weight), std::move(routings)};
+  return {linear(final_norm(x), head ? head->weight : embedding.weight), std::move(routings)};
 }
 
 Loss ModernTransformer::loss(const Batch& batch, Mode mode) {
@@ -100,7 +107,8 @@ void ModernTransformer::set_dispatch(const Dispatch& dispatch) {
 
 // The names are those of Hugging Face's Qwen3.
 NamedVars ModernTransformer::tensors() const {
-  std::vector<Child> children{{"model.embed_tokens", embedding}, {"model.norm", final_norm}};
+  std::vector<Child> children{
+      {"model.embed_tokens", embedding}, {"model.norm", final_norm}, {"lm_head", head}};
   for (size_t i = 0; i < blocks.size(); ++i)
     children.emplace_back(fmt::format("model.layers.{}", i), blocks[i]);
   return join(children);

@@ -37,9 +37,10 @@ struct Loss {
 
 struct ModernTransformer final : Module {
   ModernConfig config;
-  Embedding embedding;  // also the output head
+  Embedding embedding;
   std::vector<Block> blocks;
   RmsNorm final_norm;
+  std::optional<Linear> head;  // without one, the embedding is also the output head
   std::shared_ptr<Balancer> balancer;
 
   explicit ModernTransformer(const ModernConfig& config, std::uint64_t seed = 0);
