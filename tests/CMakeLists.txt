@@ -7,8 +7,9 @@ add_custom_target(slow_tests)
 add_custom_target(unit_tests)
 function(moegrad_test name precision label)
   moegrad_program(${name} ${precision} ${ARGN})
-  target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
-  target_compile_definitions(${name} PRIVATE MOEGRAD_COMMAND="$<TARGET_FILE:moegrad>")
+  target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
+  target_compile_definitions(${name} PRIVATE MOEGRAD_COMMAND="$<TARGET_FILE:moegrad>"
+                             MOEGRAD_TESTS="${PROJECT_SOURCE_DIR}/tests")
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS "${label}")
   if("slow" IN_LIST label)
@@ -30,15 +31,19 @@ moegrad_test(test_float64 f64 unit ${both}
   tensor/random_test.cpp tensor/threads_test.cpp
   autograd/gradcheck_test.cpp autograd/ops_test.cpp autograd/tape_test.cpp
   nn/layers_test.cpp nn/optimisers_test.cpp
-  moe/layer_test.cpp moe/model_test.cpp)
+  moe/checkpoint_test.cpp moe/layer_test.cpp moe/model_test.cpp moe/named_test.cpp)
 
-moegrad_test(test_float32 f32 unit ${both} lab/text_test.cpp lab/trainer_test.cpp)
+moegrad_test(test_float32 f32 unit ${both} lab/text_test.cpp lab/trainer_test.cpp
+  parity/parity_test.cpp)
 
-moegrad_test(test_command f32 unit lab/command_test.cpp)
+moegrad_test(test_command f32 unit lab/command_test.cpp lab/resume_test.cpp)
 add_dependencies(test_command moegrad)
 
 moegrad_test(test_learning f32 slow lab/learning_test.cpp)
 
+moegrad_program(bench_parts f32 bench/parts.cpp)
+
 add_subdirectory(cuda)
+add_subdirectory(docs)
 add_subdirectory(exercises)
 add_subdirectory(lessons)

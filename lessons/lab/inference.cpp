@@ -47,8 +47,7 @@ Evaluation evaluate(ModernTransformer& model, std::string_view text) {
 std::string sample(ModernTransformer& model, const SampleConfig& config,
                    const std::function<void(char)>& on_byte) {
   require(!config.prompt.empty(), "sample: the prompt needs at least one byte");
-  require(std::isfinite(config.temperature) && config.temperature >= 0,
-          "sample: the temperature must be a finite number, 0 or more, not {}", config.temperature);
+  require_non_negative("sample: the temperature", config.temperature);
   require(config.top_k > 0, "sample: top-k must be 1 or more");
   Rng rng = Rng(config.seed).stream("sample");
   std::string text = config.prompt;

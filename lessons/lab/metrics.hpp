@@ -17,6 +17,7 @@ struct StepMetrics {
   std::vector<std::vector<float>> router_probs;  // the mean over the step's tokens
   std::vector<std::vector<float>> biases;        // after the step
   std::vector<float> router_entropy;             // for each layer, a token's mean, in nats
+  std::vector<float> dropped = {};               // for each layer, the share of slots over capacity
 
   std::optional<double> val_loss, val_max_vio;  // if the step was evaluated
 

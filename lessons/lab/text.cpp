@@ -1,8 +1,6 @@
 #include "lessons/lab/text.hpp"
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
+#include "nn/files.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
@@ -17,10 +15,7 @@ void add_window(Batch& batch, std::string_view text, size_t start) {
 
 std::string read_text(const std::filesystem::path& path) {
   const std::string name = path.string();
-  require(!std::filesystem::is_directory(path), "{} is a folder, not a text file", name);
-  std::ifstream file(path, std::ios::binary);
-  if (!file) fail("cannot open {}: {}", name, std::strerror(errno));
-
+  std::ifstream file = open_to_read(path);
   std::string text, piece(size_t{1} << 16, '\0');
   while (file.read(piece.data(), std::ssize(piece)), file.gcount() > 0) {
     const size_t from = text.size();

@@ -27,6 +27,7 @@ void add_layer_metrics(StepMetrics& metrics, const Routing& routing, const Route
   metrics.router_probs.push_back(floats(mean(routing.probabilities, 0)));
   metrics.biases.push_back(floats(router.bias));
   metrics.router_entropy.push_back(mean_entropy(routing.probabilities.value()));
+  metrics.dropped.push_back(float(dropped_share(routing)));
 }
 
 }  // namespace
@@ -42,12 +43,10 @@ void TrainConfig::validate() const {
   require(steps >= 1, "steps must be 1 or more");
   require(batch_size >= 1 && batch_size <= 1 << 20, "batch_size must be from 1 to {}, not {}",
           1 << 20, batch_size);
-  for (const auto& [name, value] : {std::pair{"lr", lr},
-                                    {"min_lr", min_lr.value_or(0)},
-                                    {"weight_decay", weight_decay},
-                                    {"grad_clip", grad_clip}})
-    require(std::isfinite(value) && value >= 0, "{} must be a finite number, 0 or more, not {}",
-            name, value);
+  require_non_negative("lr", lr);
+  require_non_negative("min_lr", min_lr.value_or(0));
+  require_non_negative("weight_decay", weight_decay);
+  require_non_negative("grad_clip", grad_clip);
   require(min_lr.value_or(0) <= lr, "min_lr, {}, must not be above lr, {}", min_lr.value_or(0), lr);
 }
 

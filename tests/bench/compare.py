@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import agreement
 import peer
 import torch
 
@@ -43,13 +44,31 @@ def median_ms(work: Work, seconds: float = 1) -> float:
     return 1000 * statistics.median(times)
 
 
-def moegrad(*arguments: str) -> dict[str, Any]:
-    command = ["moegrad", *arguments, "--json", "--threads", str(torch.get_num_threads())]
+def run_measured(command: list[str]) -> tuple[str, float]:
+    """A command's output, and its peak memory in MB."""
+    # A process counts its parent's memory as its own at first, so a small one must start it.
+    measure = (
+        "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
+    )
     environment = {key: value for key, value in os.environ.items() if key not in MALLOC_SETTINGS}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, "-Sc", measure, *command],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     if done.returncode != 0:
         sys.exit(done.stderr)
-    return dict(json.loads(done.stdout))
+    output, _, peak = done.stdout.strip().rpartition("\n")
+    return output, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def moegrad(*arguments: str) -> dict[str, Any]:
+    threads = [] if "--threads" in arguments else ["--threads", str(torch.get_num_threads())]
+    output, peak_mb = run_measured(["moegrad", *arguments, *threads, "--json"])
+    return {**json.loads(output), "peak_mb": peak_mb}
 
 
 def our_layer_ms(shape: str, dispatch: str) -> float:
@@ -79,13 +98,11 @@ def peer_layer(shape: str, form: str) -> tuple[Work, torch.Tensor]:
 
 
 def peer_layer_forms(shape: str) -> dict[str, Work]:
-    """The forms that can run this shape, each checked against the loop."""
+    """The forms that can run this shape, each checked against moegrad."""
     widths_fit = all(int(size) % 4 == 0 for size in shape.split(",")[1:3])
-    layers = {f: peer_layer(shape, f) for f in peer.FORMS if widths_fit or f != "grouped_mm"}
-    for work, x in layers.values():
-        work()
-        torch.testing.assert_close(x.grad, layers["loop"][1].grad)
-    return {form: work for form, (work, _) in layers.items()}
+    forms = [form for form in peer.FORMS if widths_fit or form != "grouped_mm"]
+    agreement.check_layer(shape, forms)
+    return {form: peer_layer(shape, form)[0] for form in forms}
 
 
 def peer_step_ms(data: Path, steps: int, form: str) -> float:
@@ -118,11 +135,48 @@ def take_turns(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str,
     return {name: statistics.median(result[name] for result in results) for name in timers}
 
 
-def report(name: str, ours: float, times: dict[str, float]) -> float:
+def report(name: str, ours: float, times: dict[str, float], note: str = "") -> str:
+    """Prints a line, and returns PyTorch's best form."""
     form = min(times.keys() & peer.FORMS.keys(), key=lambda form: times[form])
-    ratio = times[form] / ours
-    print(f"{name:<24}{ours:>10.3f}{times[form]:>10.3f}  {form:<12}{ratio:>6.2f}x", flush=True)
-    return ratio
+    print(
+        f"{name:<24}{ours:>10.3f}{times[form]:>10.3f}  {form:<12}{times[form] / ours:>6.2f}x{note}",
+        flush=True,
+    )
+    return form
+
+
+def compare_layers(names: list[str], rounds: int) -> None:
+    peak = float(subprocess.check_output(["bench_parts", "peak", str(torch.get_num_threads())]))
+    print(f"{'':<24}{'moegrad':>10}{'PyTorch':>10}  {'form':<19}  of the peak, {peak:.0f} GFLOP/s")
+    ratios: dict[str, list[float]] = {"grouped": [], "loop": []}
+    for name in names:
+        shape = SHAPES.get(name, name)
+        timers: dict[str, Callable[[], float]] = {
+            f"our {dispatch}": partial(our_layer_ms, shape, dispatch) for dispatch in ratios
+        }
+        timers |= {form: partial(median_ms, work) for form, work in peer_layer_forms(shape).items()}
+        times = take_turns(timers, rounds)
+        tokens, width, hidden, experts, k = map(int, shape.split(","))
+        gflops = 6e-6 * tokens * width * (3 * hidden * k + experts) / times["our grouped"]
+        best = report(name, times["our grouped"], times, f"{gflops / peak:>6.0%}")
+        report("  loop against loop", times["our loop"], {"loop": times["loop"]})
+        ratios["grouped"].append(times[best] / times["our grouped"])
+        ratios["loop"].append(times["loop"] / times["our loop"])
+    for dispatch, values in ratios.items():
+        print(f"geometric mean, {dispatch}: {statistics.geometric_mean(values):.2f}x")
+
+
+def compare_steps(data: Path, steps: int, rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        our_mb = moegrad("train", "--data", str(data), "--steps", "30", "--out", out)["peak_mb"]
+        agreement.check_model(Path(out), data)
+    timers = {form: partial(peer_step_ms, data, steps, form) for form in peer.FORMS}
+    timers["ours"] = partial(our_step_ms, data, steps)
+    times = take_turns(timers, rounds)
+    best = report("training step", times["ours"], times)
+    alone = f"import sys; sys.path[0] = sys.argv[1]; from compare import *; peer_step_ms(Path(sys.argv[2]), 30, '{best}')"
+    their_mb = run_measured([sys.executable, "-c", alone, str(Path(__file__).parent), str(data)])[1]
+    report("peak memory, MB", our_mb, {best: their_mb})
 
 
 def main() -> None:
@@ -136,27 +190,9 @@ def main() -> None:
     torch.set_num_threads(args.threads)
 
     print(f"PyTorch {torch.__version__}, {args.threads} threads. Milliseconds.")
-    print(f"{'':<24}{'moegrad':>10}{'PyTorch':>10}  form")
-    ratios: dict[str, list[float]] = {"grouped": [], "loop": []}
-    for name in args.shapes or SHAPES:
-        shape = SHAPES.get(name, name)
-        timers: dict[str, Callable[[], float]] = {
-            f"our {dispatch}": partial(our_layer_ms, shape, dispatch) for dispatch in ratios
-        }
-        timers |= {form: partial(median_ms, work) for form, work in peer_layer_forms(shape).items()}
-        times = take_turns(timers, args.rounds)
-        ratios["grouped"].append(report(name, times["our grouped"], times))
-        ratios["loop"].append(
-            report("  loop against loop", times["our loop"], {"loop": times["loop"]})
-        )
-    for dispatch, values in ratios.items():
-        print(f"geometric mean, {dispatch}: {statistics.geometric_mean(values):.2f}x")
-
+    compare_layers(args.shapes or list(SHAPES), args.rounds)
     if args.data:
-        timers = {form: partial(peer_step_ms, args.data, args.steps, form) for form in peer.FORMS}
-        timers["ours"] = partial(our_step_ms, args.data, args.steps)
-        times = take_turns(timers, args.rounds)
-        report("training step", times["ours"], times)
+        compare_steps(args.data, args.steps, args.rounds)
 
 
 if __name__ == "__main__":

@@ -134,4 +134,4 @@ class DefaultModel(nn.Module):
             aux_losses.append(aux_loss)
         logits = F.linear(self.norm(x), self.embedding)
         loss = F.cross_entropy(logits.flatten(0, 1), windows[:, 1:].flatten())
-        return loss + 0.01 * torch.stack(aux_losses).mean()
+        return loss + 0.01 * torch.stack(aux_losses).mean() if self.training else loss

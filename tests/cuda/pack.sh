@@ -17,7 +17,7 @@ cmake --build "$build" --target moegrad test_cuda_gpu >&2
 pack=$build/moegrad-gpu
 rm -rf "$pack" && mkdir -p "$pack/bin" "$pack/lib"
 cp "$build"/bin/{moegrad,test_cuda_gpu} "$pack/bin"
-cp "$root"/tests/bench/{compare,peer}.py "$root"/tests/cuda/{time_layer.py,check.sh} "$pack"
+cp "$root"/tests/bench/{agreement,compare,peer}.py "$root"/tests/cuda/{time_layer.py,check.sh} "$pack"
 git -C "$root" describe --always --dirty >"$pack/commit" || echo unknown >"$pack/commit"
 
 # The environment's libraries come along. The C library is the other machine's own.

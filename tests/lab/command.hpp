@@ -40,6 +40,7 @@ struct Folder {
   Outcome moegrad(const std::string& arguments) const {
     const std::string line =
         fmt::format("cd '{}' && '{}' {} >.out 2>.err", path.string(), MOEGRAD_COMMAND, arguments);
+    // NOLINTNEXTLINE(bugprone-command-processor): tests write their arguments as a shell takes them
     const int status = std::system(line.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
   }

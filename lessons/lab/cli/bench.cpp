@@ -1,23 +1,26 @@
-#include <nlohmann/json.hpp>
-
 #include "lessons/lab/cli/commands.hpp"
+#include "lessons/lab/cli/memory_needed.hpp"
 #include "lessons/lab/timing.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 
-void bench_layer_command(const BenchOptions& options, const MachineOptions& machine, bool json) {
+int bench_layer_command(const Options& options) {
   const auto& shape = options.shape;
-  require(shape.size() == 5, "the shape must be TOKENS,WIDTH,HIDDEN,EXPERTS,K, not {} numbers",
-          shape.size());
-  require(std::isfinite(options.seconds), "--seconds must be a finite number");
-  const size_t tokens = shape[0], width = shape[1], hidden = shape[2], experts = shape[3],
-               k = shape[4];
+  require(shape.size() == 5 && std::ranges::min(shape) > 0,
+          "the shape must be five numbers above 0, TOKENS,WIDTH,HIDDEN,EXPERTS,K, not {}", shape);
+  require_non_negative("--seconds", options.seconds);
+  const size_t tokens = shape[0];
+  const MoeConfig config{
+      .width = shape[1], .hidden = shape[2], .n_experts = shape[3], .top_k = shape[4]};
+  require_memory(memory_needed(config, double(tokens), options.machine.dispatch == "loop"));
 
   Rng rng(0);
-  MoE moe({.width = width, .hidden = hidden, .n_experts = experts, .top_k = k}, rng);
-  moe.dispatch = machine.apply();
-  const Var x = parameter(rng.normal({tokens, width}));
-  const Tensor upstream = rng.normal({tokens, width});
+  MoE moe(config, rng);
+  moe.dispatch = options.machine.apply();
+  if (options.collapsed)
+    moe.router->bias.update([&](Tensor& b) { std::fill_n(b.data(), config.top_k, 2); });
+  const Var x = parameter(rng.normal({tokens, config.width}));
+  const Tensor upstream = rng.normal(x.shape());
   NamedVars inputs = moe.parameters();
   inputs.emplace_back("x", x);
 
@@ -27,13 +30,17 @@ void bench_layer_command(const BenchOptions& options, const MachineOptions& mach
     const Var y = moe(x, Mode::train).y;
     tape.backward(record("upstream", {y}, Tensor(0), [&](const Tensor&) { y.add_grad(upstream); }));
   };
-  const double seconds = median_seconds(forward_and_backward, options.seconds);
-  const double gflops = 6e-9 * double(tokens * width) * double(3 * hidden * k + experts) / seconds;
+  const double ms = 1000 * median_seconds(forward_and_backward, options.seconds);
+  const double gflops = 6e-6 * double(tokens * config.width) *
+                        double(3 * config.hidden * config.top_k + config.n_experts) / ms;
 
-  if (json)
-    return fmt::print("{}\n", nlohmann::json{{"ms", 1000 * seconds}, {"gflops", gflops}}.dump());
-  fmt::print("{:.3f} ms forward and backward, {:.1f} GFLOP/s: {}\n", 1000 * seconds, gflops,
-             machine.describe());
+  if (options.json) {
+    fmt::print("{{\"ms\": {}, \"gflops\": {}}}\n", ms, gflops);
+  } else {
+    fmt::print("{:.3f} ms forward and backward, {:.1f} GFLOP/s: {}\n", ms, gflops,
+               options.machine.describe());
+  }
+  return 0;
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

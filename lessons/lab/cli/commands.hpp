@@ -17,29 +17,46 @@ struct MachineOptions {
   std::string describe() const;
 };
 
-struct TrainOptions {
-  std::optional<std::string> data, val_data, out;
+struct Options {
+  bool json = false;
+  MachineOptions machine;
   ModernConfig model = default_model;
+  std::optional<std::string> data, out;
+
+  // train
   TrainConfig training;
-};
+  std::optional<std::string> val_data, init, resume;
+  size_t save_every = 250;
 
-struct ReportOptions {
+  // eval and sample
+  std::string checkpoint;
+  SampleConfig sampling;
+
+  // params
+  std::optional<std::string> full_size_model, hf_config;
+  bool context_length_given = false;
+
+  // report
   std::vector<std::string> folders;
-  std::optional<std::string> out;
-};
 
-struct ParamsOptions {
-  ModernConfig model = default_model;
-};
-
-struct BenchOptions {
+  // bench layer
   std::vector<size_t> shape;  // tokens, width, hidden, experts, k
   double seconds = 1;
+  bool collapsed = false;
 };
 
-void train_command(const TrainOptions& options, const MachineOptions& machine, bool json);
-void report_command(const ReportOptions& options, bool json);
-void params_command(const ParamsOptions& options, bool json);
-void bench_layer_command(const BenchOptions& options, const MachineOptions& machine, bool json);
+// Each returns the exit status.
+int train_command(const Options& options);
+int eval_command(const Options& options);
+int sample_command(const Options& options);
+int params_command(const Options& options);
+int report_command(const Options& options);
+int bench_layer_command(const Options& options);
+
+// The settings in a checkpoint, or in a run's checkpoint, of a model over bytes.
+std::filesystem::path checkpoint_folder(const std::string& given);
+ModernConfig checkpoint_config(const std::string& given);
+
+void print_loads(const Evaluation& evaluation);
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

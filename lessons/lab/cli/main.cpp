@@ -1,27 +1,36 @@
 // The `moegrad` command line: every flag, and nothing of what the commands do.
 #include <CLI/CLI.hpp>
 
-#include "lessons/lab/cli/commands.hpp"
+#include "lessons/lab/cli/run_folder.hpp"
 #include "lessons/lab/terminal.hpp"
+#include "moe/model/presets.hpp"
 
 using namespace moegrad;
 
 namespace {
 
+using Words = std::vector<std::string>;
+
+CLI::Validator one_of(const auto& names) {
+  return CLI::IsMember(Words(names.begin(), names.end()));
+}
+
 // A flag that takes one of a few names, each standing for an enum's value.
 template <class Enum>
-void add_choice(CLI::App& app, const char* flag, Enum& value, const std::vector<std::string>& names,
-                const char* help) {
+void add_choice(CLI::App& app, const char* flag, Enum& value, const auto& names, const char* help) {
   const auto set = [&value, names](const std::string& name) {
     value = Enum(std::ranges::find(names, name) - names.begin());
   };
   app.add_option_function<std::string>(flag, set, help)
-      ->check(CLI::IsMember(names))
+      ->check(one_of(names))
       ->default_str(names[size_t(value)]);
 }
 
-void add_model_flags(CLI::App& app, ModernConfig& model) {
+void add_model_flags(CLI::App& app, ModernConfig& model, std::optional<std::string>& preset) {
+  constexpr std::array no_yes{"false", "true"};
   app.option_defaults()->group("Model");
+  app.add_option("--preset", preset, "Start from a named system's MoE layer")
+      ->check(one_of(preset_names));
   app.add_option("--n-embed", model.n_embed, "The width of a token's vector");
   app.add_option("--n-head", model.n_head, "Attention heads");
   app.add_option("--n-kv-head", model.n_kv_head, "Key-value heads (default: --n-head)");
@@ -32,15 +41,28 @@ void add_model_flags(CLI::App& app, ModernConfig& model) {
   app.add_option("--n-experts", model.n_experts, "Routed experts in a layer; 0 is a dense model");
   app.add_option("--moe-top-k", model.moe_top_k, "Experts chosen for each token");
   app.add_option("--n-shared-experts", model.n_shared_experts, "Experts that see every token");
-  add_choice(app, "--score", model.score, {"softmax", "sigmoid"}, "How logits become scores");
+  add_choice(app, "--score", model.score, score_names, "How logits become scores");
+  app.add_option("--renormalise", model.renormalise,
+                 "Divide a token's weights by their sum (default: if k > 1)");
+  add_choice(app, "--activation", model.activation, activation_names, "The experts' activation");
+  add_choice(app, "--expert-bias", model.expert_bias, no_yes, "Biases in the experts");
+  add_choice(app, "--router-bias", model.extras.logit_bias, no_yes, "A trained bias on the logits");
+  app.add_option("--n-groups", model.extras.n_groups, "Equal groups of experts");
+  app.add_option("--top-groups", model.extras.top_groups, "Groups that a token may choose from");
+  app.add_option("--routed-scale", model.extras.routed_scale,
+                 "Multiplies the routed experts' weights");
+  app.add_option("--capacity-factor", model.extras.capacity_factor,
+                 "In training, drop past this many even shares; 0 never drops");
 }
 
 void add_balance_flags(CLI::App& app, ModernConfig& model) {
   app.option_defaults()->group("Balance");
-  add_choice(app, "--balance", model.balance, {"none", "aux", "bias"},
+  add_choice(app, "--balance", model.balance, balance_names,
              "Nothing, the auxiliary loss, or DeepSeek's bias");
   app.add_option("--moe-aux-loss-coef", model.moe_aux_loss_coef, "The auxiliary loss's weight");
   app.add_option("--bias-rate", model.bias_rate, "How far a bias moves each step");
+  app.add_option("--sequence-loss-coef", model.sequence_loss_coef,
+                 "The weight of the auxiliary loss within each sequence");
 }
 
 void add_training_flags(CLI::App& app, TrainConfig& training) {
@@ -61,89 +83,187 @@ void add_machine_flags(CLI::App& app, MachineOptions& machine) {
   app.option_defaults()->group("Machine");
   app.add_option("--threads", machine.threads, "Threads (default: one for each core)");
   app.add_option("--dispatch", machine.dispatch, "How the experts run")
-      ->check(CLI::IsMember({"loop", "grouped"}));
+      ->check(one_of(Words{"loop", "grouped"}));
   app.add_option("--device", machine.device, "Where the routed experts run")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
+      ->check(one_of(Words{"cpu", "cuda"}));
   app.add_flag("--tf32", machine.tf32, "On the GPU, round matmul inputs to TF32 for speed");
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("moegrad: how a Mixture of Experts learns", "moegrad");
-  app.require_subcommand(1);
-  app.option_defaults()->always_capture_default();
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return fmt::format("moegrad: {}\n", printable(error.what()));
-  });
-
-  bool json = false;
-  MachineOptions machine;
-  const auto command = [&](CLI::App& parent, const char* name, const char* help,
-                           const char* example) -> CLI::App& {
-    CLI::App& sub = *parent.add_subcommand(name, help);
-    sub.footer(fmt::format("Example: moegrad {}", example));
-    sub.add_flag("--json", json, "Print the results as one JSON object");
-    return sub;
-  };
-
-  TrainOptions train_options;
-  CLI::App& train = command(app, "train", "Train a language model on a text",
-                            "train --data input.txt --balance bias");
-  train.add_option("--data", train_options.data, "The text (default: the built-in corpus)")
-      ->type_name("FILE");
-  train
-      .add_option("--val-data", train_options.val_data,
-                  "The validation text (default: the last tenth)")
-      ->type_name("FILE");
-  train.add_option("--out", train_options.out, "A new folder for the run (default: runs/N)")
-      ->type_name("DIR");
-  add_model_flags(train, train_options.model);
-  add_balance_flags(train, train_options.model);
-  add_training_flags(train, train_options.training);
-  add_machine_flags(train, machine);
-  train.callback([&] { train_command(train_options, machine, json); });
-
-  ReportOptions report_options;
-  CLI::App& report = command(app, "report", "Draw a run as one HTML page, or compare several",
-                             "report runs/1 runs/2 runs/3");
-  report.add_option("folders", report_options.folders, "The runs' folders")
-      ->type_name("DIR")
-      ->required()
-      ->default_str("");
-  report
-      .add_option("--out", report_options.out,
-                  "The page (default: report.html, in the run's folder if there is one run)")
-      ->type_name("FILE");
-  report.callback([&] { report_command(report_options, json); });
-
-  ParamsOptions params_options;
-  CLI::App& params = command(app, "params", "Count a model's parameters, FLOPs and memory",
-                             "params --n-experts 64 --moe-top-k 8");
-  add_model_flags(params, params_options.model);
-  params.add_option("--vocab-size", params_options.model.vocab_size, "Different tokens");
-  params.callback([&] { params_command(params_options, json); });
-
-  BenchOptions bench_options;
-  CLI::App& bench =
-      *app.add_subcommand("bench", "Time a part of the library")->require_subcommand(1);
-  CLI::App& layer = command(bench, "layer", "Time one MoE layer, forward and backward",
-                            "bench layer 2048,128,512,8,2");
-  layer.add_option("shape", bench_options.shape, "TOKENS,WIDTH,HIDDEN,EXPERTS,K")
-      ->delimiter(',')
-      ->required()
-      ->default_str("");
-  layer.add_option("--seconds", bench_options.seconds, "How long to repeat it for");
-  add_machine_flags(layer, machine);
-  layer.callback([&] { bench_layer_command(bench_options, machine, json); });
-
-  CLI11_PARSE(app, argc, argv);
-  return 0;
+// Refuses `flag` beside any flag of these groups, but for the one that is spared.
+void refuse_beside(const CLI::App& app, const char* flag, const Words& groups,
+                   std::string_view spared = "") {
+  for (const CLI::Option* other : app.get_options())
+    require(app.count(flag) == 0 || other->empty() || other->get_name() == spared ||
+                std::ranges::count(groups, other->get_group()) == 0,
+            "{} brings its own settings, so it cannot go with {}", flag, other->get_name());
 }
+
+// A config file's `key = value` lines, as flags.
+Words flags_in(const std::string& path, const CLI::App& command) {
+  std::string text = read_text(path);
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);  // a byte-order mark
+  std::istringstream lines(text);
+  Words flags;
+  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(lines)) {
+    if (item.name == "++" || item.name == "--") continue;  // a section's two ends
+    std::string flag = "--" + item.fullname();
+    std::ranges::replace(flag, '_', '-');
+    require(command.get_option_no_throw(flag) != nullptr && flag != "--config",
+            "{}: there is no setting '{}'", path, item.fullname());
+    require(item.inputs.size() == 1, "{}: {} needs exactly one value, not {}", path, item.name,
+            item.inputs);
+    flags.push_back(flag + '=' + item.inputs[0]);
+  }
+  return flags;
+}
+
+struct CommandLine {
+  CLI::App app{"moegrad: how a Mixture of Experts learns", "moegrad"};
+  Options options;
+  std::optional<std::string> preset, config_file;
+  std::vector<std::pair<CLI::App*, int (*)(const Options&)>> commands;
+
+  CLI::App& add(CLI::App& parent, const char* name, int (*run)(const Options&), const char* help,
+                const char* example) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.footer(fmt::format("Example: moegrad {}", example));
+    command.add_flag("--json", options.json, "Print the results as one JSON object");
+    commands.emplace_back(&command, run);
+    return command;
+  }
+
+  CommandLine() {
+    app.require_subcommand(1);
+    app.set_version_flag("--version", "moegrad " MOEGRAD_VERSION);
+    app.footer("Example: moegrad train --help");
+    app.option_defaults()->always_capture_default()->take_last();
+    app.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return fmt::format("moegrad: {}\n", printable(error.what()));
+    });
+
+    CLI::App& train = add(app, "train", train_command, "Train a language model on a text",
+                          "train --data input.txt --balance bias");
+    train.add_option("--data", options.data, "The text (default: the built-in corpus)")
+        ->type_name("FILE");
+    train
+        .add_option("--val-data", options.val_data, "The validation text (default: the last tenth)")
+        ->type_name("FILE");
+    train.add_option("--resume", options.resume, "Carry on a run, with its own settings")
+        ->type_name("DIR");
+    train.add_option("--save-every", options.save_every,
+                     "Steps between checkpoints; 0 is only at the end");
+    train.option_defaults()->group("New run");
+    train.add_option("--out", options.out, "A new folder for the run (default: runs/N)")
+        ->type_name("DIR");
+    train.add_option("--init", options.init, "Start from this model's weights and settings")
+        ->type_name("CHECKPOINT");
+    train.add_option("--config", config_file, "Flags as `key = value` lines")->type_name("FILE");
+    add_model_flags(train, options.model, preset);
+    add_balance_flags(train, options.model);
+    add_training_flags(train, options.training);
+    add_machine_flags(train, options.machine);
+
+    CLI::App& eval = add(app, "eval", eval_command, "Measure a model's loss over a whole text",
+                         "eval runs/1/checkpoint --data input.txt");
+    eval.add_option("--data", options.data, "The text")->type_name("FILE")->required();
+
+    CLI::App& sample = add(app, "sample", sample_command, "Let a model write",
+                           "sample runs/1/checkpoint --prompt 'ROMEO:' --tokens 200");
+    sample
+        .add_option("--prompt", options.sampling.prompt,
+                    "The text to continue (default: a newline)")
+        ->default_str("");
+    sample.add_option("--tokens", options.sampling.tokens, "Bytes to write");
+    sample.add_option("--temperature", options.sampling.temperature,
+                      "0 always takes the likeliest byte");
+    sample.add_option("--top-k", options.sampling.top_k,
+                      "Draw from only this many likeliest bytes");
+    sample.add_option("--seed", options.sampling.seed, "Of the draws");
+    for (CLI::App* command : {&eval, &sample}) {
+      command->add_option("checkpoint", options.checkpoint, "A checkpoint, or a run's folder")
+          ->required();
+      add_machine_flags(*command, options.machine);
+    }
+
+    CLI::App& params =
+        add(app, "params", params_command, "Count a model's parameters, FLOPs and memory",
+            "params --model deepseek-v3");
+    params.add_option("--model", options.full_size_model, "A full-size public model")
+        ->check(one_of(full_size_names));
+    params.add_option("--hf-config", options.hf_config, "A Hugging Face config.json")
+        ->type_name("FILE")
+        ->excludes("--model");
+    add_model_flags(params, options.model, preset);
+    params.add_option("--vocab-size", options.model.vocab_size, "Different tokens");
+
+    CLI::App& report =
+        add(app, "report", report_command, "Draw a run as one HTML page, or compare several",
+            "report runs/1 runs/2 runs/3");
+    report.add_option("folders", options.folders, "The runs' folders")
+        ->type_name("DIR")
+        ->required()
+        ->default_str("")
+        ->take_all();
+    report
+        .add_option("--out", options.out,
+                    "The page (default: report.html, in the run's folder if there is one run)")
+        ->type_name("FILE");
+
+    CLI::App& bench =
+        *app.add_subcommand("bench", "Time a part of the library")->require_subcommand(1);
+    CLI::App& layer =
+        add(bench, "layer", bench_layer_command, "Time one MoE layer, forward and backward",
+            "bench layer 2048,128,512,8,2");
+    bench.footer(layer.get_footer());
+    layer.add_option("shape", options.shape, "TOKENS,WIDTH,HIDDEN,EXPERTS,K")
+        ->delimiter(',')
+        ->required()
+        ->default_str("")
+        ->take_all();
+    layer.add_option("--seconds", options.seconds, "How long to repeat it for");
+    layer.add_flag("--collapsed", options.collapsed, "Send every token to the same k experts");
+    add_machine_flags(layer, options.machine);
+  }
+
+  void parse(const Words& words) { app.parse(Words(words.rbegin(), words.rend())); }
+
+  // The flags may name a config file, a preset or a checkpoint. Those are laid down first, and then
+  // the flags are read again, so that they have the last word.
+  int run(Words words) {
+    parse(words);
+    const auto [command, run_command] =
+        *std::ranges::find_if(commands, [](const auto& c) { return c.first->parsed(); });
+    if (config_file) {
+      const Words flags = flags_in(*config_file, *command);
+      words.insert(words.begin() + 1, flags.begin(), flags.end());
+      parse(words);
+    }
+    if (run_command == train_command) {
+      refuse_beside(*command, "--resume", {"New run", "Model", "Balance", "Training"});
+      require(!options.init || !preset,
+              "--init brings its own model, so it cannot go with --preset");
+    }
+    if (run_command == params_command) {
+      for (const char* flag : {"--model", "--hf-config"})
+        refuse_beside(*command, flag, {"Model"}, "--context-length");
+      options.context_length_given = command->count("--context-length") > 0;
+    }
+    if (options.init) options.model = checkpoint_config(*options.init);
+    if (options.resume) options = saved_options(*options.resume);
+    if (preset) options.model = with_preset(options.model, *preset);
+    parse(words);
+    return run_command(options);
+  }
+};
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  CommandLine command_line;
   try {
-    return run(argc, argv);
+    return command_line.run({argv + 1, argv + argc});
+  } catch (const CLI::ParseError& error) {
+    return command_line.app.exit(error);
   } catch (const std::bad_alloc&) {
     std::fputs("moegrad: out of memory\n", stderr);
   } catch (const std::exception& error) {

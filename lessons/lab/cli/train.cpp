@@ -1,96 +1,114 @@
-#include <fstream>
-#include <nlohmann/json.hpp>
+#include <atomic>
+#include <csignal>
 
-#include "lessons/lab/cli/commands.hpp"
+#include "lessons/lab/cli/memory_needed.hpp"
 #include "lessons/lab/cli/progress.hpp"
+#include "lessons/lab/cli/run_folder.hpp"
 #include "lessons/lab/corpus.hpp"
 #include "lessons/lab/report/report.hpp"
 #include "lessons/lab/terminal.hpp"
+#include "moe/model/checkpoint.hpp"
+#include "nn/json.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
-namespace fs = std::filesystem;
+std::atomic<int> stop_signal = 0;
 
-Dataset load_data(const TrainOptions& options) {
+// The first Ctrl-C asks for a save. A second one ends the program at once.
+void ask_to_stop(int signal) {
+  stop_signal = signal;
+  std::signal(signal, SIG_DFL);
+}
+
+Dataset load_data(const Options& options) {
   std::string text = options.data ? read_text(*options.data) : make_corpus().text;
   if (options.val_data) return {std::move(text), read_text(*options.val_data)};
   return split_text(std::move(text));
 }
 
-// The folder that was asked for, if nothing is in it, or else the first free runs/N.
-fs::path new_run_folder(const std::optional<std::string>& wanted) {
-  if (wanted) {
-    require(!fs::exists(*wanted) || (fs::is_directory(*wanted) && fs::is_empty(*wanted)),
-            "{} already exists, and a run is never overwritten. Choose another --out", *wanted);
-    fs::create_directories(*wanted);
-    return *wanted;
-  }
-  fs::create_directories("runs");
-  for (size_t n = 1;; ++n)
-    if (fs::path folder = fmt::format("runs/{}", n);
-        !fs::exists(folder) && fs::create_directory(folder))
-      return folder;
+ModernTransformer starting_model(const Options& options) {
+  const double tokens = double(options.training.batch_size) * double(options.model.context_length);
+  require_memory(
+      memory_needed(options.model, tokens, Mode::train, options.machine.dispatch == "loop"));
+  if (const auto& from = options.resume ? options.resume : options.init)
+    return load_model(checkpoint_folder(*from), options.model);
+  return ModernTransformer(options.model, options.training.seed);
 }
 
-void print_results(const Trainer& trainer, const fs::path& folder, bool json) {
+void print_results(const Trainer& trainer, const std::string& folder, bool json) {
   const auto& [loss, mean_max_vio, loads] = trainer.validation;
   const double ms_per_step = 1000 * trainer.median_step_seconds();
   if (json) {
-    const nlohmann::json results{{"val_loss", loss},
-                                 {"max_vio", mean_max_vio},
-                                 {"ms_per_step", ms_per_step},
-                                 {"num_params", trainer.model.num_params()},
-                                 {"active_params", trainer.model.active_params()},
-                                 {"tokens_per_expert", loads},
-                                 {"out", printable(folder.string())}};
+    const Json results{{"val_loss", loss},
+                       {"max_vio", mean_max_vio},
+                       {"ms_per_step", ms_per_step},
+                       {"num_params", trainer.model.num_params()},
+                       {"active_params", trainer.model.active_params()},
+                       {"tokens_per_expert", loads},
+                       {"out", folder}};
     return fmt::print("{}\n", results.dump());
   }
   fmt::print("\nValidation loss {:.3f} nats a byte, at {:.1f} ms a step.\n", loss, ms_per_step);
-  for (size_t layer = 0; layer < loads.size(); ++layer)
-    fmt::print("\nLayer {}: tokens for each expert, MaxVio {:.2f}\n{}", layer,
-               max_vio(loads[layer]), load_chart(loads[layer]));
+  print_loads(trainer.validation);
   fmt::print("\nA sample:\n\n{}\n\nThe run is in {}. Open its report.html in a browser.\n",
-             printable(sample(trainer.model, {.seed = trainer.config.seed})),
-             printable(folder.string()));
+             printable(sample(trainer.model, {.seed = trainer.config.seed})), folder);
 }
 
 }  // namespace
 
-void train_command(const TrainOptions& options, const MachineOptions& machine, bool json) {
+int train_command(const Options& options) {
   options.training.validate();
-  const Dispatch dispatch = machine.apply();
+  const Dispatch dispatch = options.machine.apply();
   const Dataset data = load_data(options);
-  ModernTransformer model(options.model, options.training.seed);
+  ModernTransformer model = starting_model(options);
   model.set_dispatch(dispatch);
   Trainer trainer(model, data, options.training);
 
-  const fs::path folder = new_run_folder(options.out), metrics_path = folder / "metrics.jsonl";
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, ask_to_stop);
+  const RunFolder folder(options, trainer);
+  const std::string name = printable(folder.path().string());
   fmt::print(stderr, "Training {} parameters ({} active) on {} bytes of {}: {}\n",
              abbreviated(model.num_params()), abbreviated(model.active_params()),
              with_commas(data.train.size()),
-             printable(options.data.value_or("the built-in corpus")), machine.describe());
+             printable(options.data.value_or("the built-in corpus")), options.machine.describe());
+  if (options.resume)
+    fmt::print(stderr, "Resuming after step {} of {}\n", trainer.optimiser.steps,
+               trainer.config.steps);
+  if (trainer.done()) trainer.validation = evaluate(model, data.validation);
 
-  describe_run(folder, trainer);
-  std::ofstream log(metrics_path, std::ios::binary);
-  for (Progress progress(trainer); !trainer.done();) {
+  const Settings origin{{"init", options.init.value_or("random")}};
+  describe_run(folder.path(), trainer, origin);
+  bool stopped = false;
+  for (Progress progress(trainer); !trainer.done() && !stopped;) {
     const StepMetrics metrics = trainer.step();
-    log << to_json_line(metrics) << std::flush;
-    require(log.good(), "cannot write {}", metrics_path.string());
+    folder.log(metrics);
     progress.show(metrics);
+    stopped = stop_signal != 0;
+    if (stopped || trainer.done() ||
+        (options.save_every > 0 && metrics.step % options.save_every == 0))
+      folder.save();
   }
-  describe_run(folder, trainer);
-  write_report({folder}, folder / "report.html");
-  print_results(trainer, folder, json);
+  describe_run(folder.path(), trainer, origin);
+  write_report({folder.path()}, folder.path() / "report.html");
+
+  if (!trainer.done()) {
+    fmt::print(stderr, "Saved after step {}. To carry on: train --resume {}\n",
+               trainer.optimiser.steps, name);
+    return 128 + stop_signal;
+  }
+  print_results(trainer, name, options.json);
+  return 0;
 }
 
-void report_command(const ReportOptions& options, bool json) {
-  const std::vector<fs::path> folders(options.folders.begin(), options.folders.end());
-  const fs::path out =
+int report_command(const Options& options) {
+  const std::vector<Path> folders(options.folders.begin(), options.folders.end());
+  const Path out =
       options.out.value_or(folders.size() == 1 ? folders[0] / "report.html" : "report.html");
   write_report(folders, out);
   const std::string name = printable(out.string());
-  fmt::print("{}\n", json ? nlohmann::json{{"out", name}}.dump() : "The report is in " + name);
+  fmt::print("{}\n", options.json ? Json{{"out", name}}.dump() : "The report is in " + name);
+  return 0;
 }
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "lessons/lab/terminal.hpp"
-#include "lessons/lab/write_file.hpp"
+#include "nn/files.hpp"
 #include "report_assets.hpp"  // page.css and page.js as strings, made by CMake
 
 namespace moegrad::inline MOEGRAD_PRECISION {

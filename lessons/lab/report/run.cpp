@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lessons/lab/terminal.hpp"
-#include "lessons/lab/write_file.hpp"
+#include "nn/files.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 using nlohmann::json;
 
 std::string fingerprint(const std::string& text) {
-  return fmt::format("{} bytes, hash {:08x}", with_commas(text.size()),
-                     std::uint32_t(std::hash<std::string>{}(text)));
+  return fmt::format("{} bytes, checksum {:.8}", with_commas(text.size()), checksum(text));
 }
 
 Settings settings_of(const Trainer& trainer) {
@@ -32,10 +31,19 @@ Settings settings_of(const Trainer& trainer) {
   set("n-experts", model.n_experts);
   set("moe-top-k", model.moe_top_k);
   set("n-shared-experts", model.n_shared_experts);
-  set("score", std::array{"softmax", "sigmoid"}.at(size_t(model.score)));
-  set("balance", std::array{"none", "aux", "bias"}.at(size_t(model.balance)));
+  set("score", score_names.at(size_t(model.score)));
+  set("renormalise", model.moe().router().renormalises());
+  set("activation", activation_names.at(size_t(model.activation)));
+  set("expert-bias", model.expert_bias == Bias::yes);
+  set("router-bias", model.extras.logit_bias == Bias::yes);
+  set("n-groups", model.extras.n_groups);
+  set("top-groups", model.extras.top_groups);
+  set("routed-scale", model.extras.routed_scale);
+  set("capacity-factor", model.extras.capacity_factor);
+  set("balance", balance_names.at(size_t(model.balance)));
   set("moe-aux-loss-coef", model.moe_aux_loss_coef);
   set("bias-rate", model.bias_rate);
+  set("sequence-loss-coef", model.sequence_loss_coef);
   set("steps", training.steps);
   set("batch-size", training.batch_size);
   set("lr", training.lr);

@@ -1,0 +1,95 @@
+"""Makes the parity fixtures, and sends checkpoints from moegrad to transformers and back."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import blocks
+import models
+import torch
+import transformers as hf
+
+FIXTURES = Path(__file__).parent / "fixtures"
+SMALL = (
+    "--n-embed 32 --n-head 4 --n-kv-head 2 --n-blocks 2 --context-length 16 --steps 60 --lr 0.01"
+)
+RUNS = [
+    ("qwen3", "--n-experts 0"),
+    ("qwen3_moe", ""),
+    ("qwen3_moe", "--moe-top-k 1 --ffn-hidden 7"),
+    ("dots1", "--preset deepseek-v3 --bias-rate 0.01"),
+    ("dots1", "--score sigmoid"),
+]
+# Its accent is a letter and a combining mark, which a tokenizer that normalises would merge.
+TEXT = (
+    "Once there was a cafe\u0301.\r\n\t12 + 30 = 42 \u4e2d\u6587 \U0001f642 \x7f<|endoftext|>  " * 5
+)
+
+
+def moegrad(*arguments: str | Path) -> dict[str, float]:
+    output = subprocess.check_output(["moegrad", *arguments, "--json"], stderr=subprocess.DEVNULL)
+    return dict(json.loads(output))
+
+
+def their_loss(model: torch.nn.Module, ids: list[int]) -> float:
+    """Over consecutive windows that predict each byte once, as `moegrad eval` does."""
+    length = model.config.max_position_embeddings
+    windows = [ids[start : start + length + 1] for start in range(0, len(ids) - 1, length)]
+    with torch.no_grad():
+        sums = [
+            float(models.cross_entropy(model, torch.tensor([w]))) * (len(w) - 1) for w in windows
+        ]
+    return sum(sums) / (len(ids) - 1)
+
+
+def round_trip(model_type: str, flags: str, folder: Path) -> bool:
+    text, ours, theirs = folder / "text.txt", folder / "run" / "checkpoint", folder / "theirs"
+    text.write_bytes(TEXT.encode())
+    moegrad("train", *SMALL.split(), *flags.split(), "--val-data", text, "--out", ours.parent)
+
+    model, problems = hf.AutoModelForCausalLM.from_pretrained(ours, output_loading_info=True)
+    tokenizer = hf.AutoTokenizer.from_pretrained(ours)
+    ids = tokenizer(TEXT)["input_ids"]
+    model.save_pretrained(theirs)
+    expected = their_loss(model, ids)
+    error = max(
+        abs(moegrad("eval", at, "--data", text)["loss"] - expected) for at in (ours, theirs)
+    )
+
+    checks = {
+        "type": model.config.model_type == model_type,
+        "weights": not any(problems.values()),
+        "tokenizer": ids == list(TEXT.encode()) and tokenizer.decode(ids) == TEXT,
+        "loss": error <= 1e-4,
+    }
+    failed = [name for name, passed in checks.items() if not passed]
+    print(f"{model_type:<10}{flags:<40}loss {expected:.5f}, off by {error:.0e}", failed or "ok")
+    return not failed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run parity", description=__doc__)
+    parser.add_argument("--keep-fixtures", action="store_true", help="only run the round trips")
+    args = parser.parse_args()
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
+
+    if not args.keep_fixtures:
+        FIXTURES.mkdir(exist_ok=True)
+        for name in blocks.BLOCKS:
+            blocks.write_block(name, FIXTURES)
+        for model_type in models.CONFIGS:
+            models.write_model(model_type, FIXTURES)
+
+    passed = []
+    for model_type, flags in RUNS:
+        with tempfile.TemporaryDirectory() as folder:
+            passed.append(round_trip(model_type, flags, Path(folder)))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
