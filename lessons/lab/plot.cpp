@@ -30,6 +30,18 @@ std::string short_number(double value) {
   return fmt::format("{:.4g}", value + 0.0);  // adding 0 turns -0 into 0
 }
 
+// Up to nine multiples of 1, 2 or 5 times a power of ten.
+Numbers round_values(double from, double to, double least_gap) {
+  const double rough = std::max((to - from) / 8, least_gap);
+  const double unit = std::pow(10, std::floor(std::log10(rough)));
+  const double gap = unit * (rough > 5 * unit ? 10 : rough > 2 * unit ? 5 : rough > unit ? 2 : 1);
+  Numbers values;
+  for (int i = 0; i < 9; ++i)
+    if (const double value = (std::ceil(from / gap) + i) * gap; value <= to)
+      values.push_back(value);
+  return values;
+}
+
 // Maps values from `low` to `high` onto the picture, from `start` to `end`.
 struct Scale {
   double start, end;
@@ -54,17 +66,15 @@ struct Scale {
     high += margin;
   }
 
-  // About five round values: multiples of 1, 2 or 5 times a power of ten, or else powers of ten.
+  // A few round values, at least `least_gap` apart.
   Numbers ticks(double least_gap = 0) const {
-    const bool powers = log && high - low >= 1.3, narrow_log = log && !powers;
-    const double from = narrow_log ? std::pow(10, low) : std::min(low, high);
-    const double to = narrow_log ? std::pow(10, high) : std::max(low, high);
-    const double rough = std::max((to - from) / 7, powers ? 1 : least_gap);
-    const double unit = std::pow(10, std::floor(std::log10(rough)));
-    const double gap = unit * (rough > 5 * unit ? 10 : rough > 2 * unit ? 5 : rough > unit ? 2 : 1);
+    if (!log) return round_values(std::min(low, high), std::max(low, high), least_gap);
+    if (high - low < 0.8) return round_values(std::pow(10, low), std::pow(10, high), 0);
     Numbers values;
-    for (double n = std::ceil(from / gap); n * gap <= to + gap / 1e6; ++n)
-      values.push_back(powers ? std::pow(10, n * gap) : n * gap);
+    for (const double power : round_values(std::floor(low), high, 1))
+      for (const double digit : high - low < 2.7 ? Numbers{1, 2, 5} : Numbers{1})
+        if (const double at = power + std::log10(digit); at >= low && at <= high)
+          values.push_back(std::pow(10, at));
     return values;
   }
 };
@@ -220,9 +230,8 @@ double room_for(const std::vector<std::string>& names) {
   return std::clamp(30 + letter_width * double(longest), 64.0, chart_width / 2);
 }
 
-}  // namespace
-
-Picture draw(const LineChart& chart) {
+// The y axis also has room for the lines of `neighbour`.
+Picture draw_beside(const LineChart& chart, const LineChart& neighbour) {
   Picture p = titled(chart.title);
   add_legend(p, chart.series, 3);
   Scale x{70, right_edge, chart.x.log}, y{p.height + 200, p.height, chart.y.log};
@@ -234,6 +243,8 @@ Picture draw(const LineChart& chart) {
     for (const Numbers* values : {&s.y, &s.low, &s.high})
       for (const double value : *values) y.include(value);
   }
+  for (const Series& series : neighbour.series)
+    for (const double value : thinned(series).y) y.include(value);
   x.include(chart.x.reach.value_or(NAN));
   y.include(chart.y.reach.value_or(NAN));
   x.pad(0.02);
@@ -250,11 +261,19 @@ Picture draw(const LineChart& chart) {
   return p;
 }
 
+}  // namespace
+
+Picture draw(const LineChart& chart) { return draw_beside(chart, {}); }
+
+Picture draw(const LineChart& left, const LineChart& right) {
+  return grid({draw_beside(left, right), draw_beside(right, left)});
+}
+
 Picture draw(const BarChart& chart) {
   Picture p = titled(chart.title);
   add_legend(p, chart.series, 10);
   Numbers totals(chart.rows.size());
-  Scale x{room_for(chart.rows) - 12, right_edge, false, 0, 0};
+  Scale x{room_for(chart.rows), right_edge, false, 0, 0};
   const Scale y{p.height, p.height + 28 * double(totals.size())};
   for (size_t row = 0; row < totals.size(); ++row) {
     for (const Series& part : chart.series) totals[row] += part.y.at(row);
@@ -287,7 +306,8 @@ Picture draw(const HeatMap& map) {
   }
   Picture p = titled(map.title);
   add_key(p, shades, map.key);
-  const Scale x{room_for(map.y.names), right_edge};
+  const double left = room_for(map.y.names);
+  const Scale x{left, map.x.edges ? right_edge : std::min(right_edge, left + 80 * double(columns))};
   const Scale y{p.height,
                 p.height + std::min(26 * double(rows), rows > 64 || map.y.edges ? 256. : 208)};
   const double width = (x.end - x.start) / double(columns),

@@ -80,6 +80,7 @@ struct Picture {
 };
 
 Picture draw(const LineChart& chart);
+Picture draw(const LineChart& left, const LineChart& right);  // on one y scale
 Picture draw(const BarChart& chart);
 Picture draw(const HeatMap& map);
 Picture grid(const std::vector<Picture>& pictures, size_t columns = 2);

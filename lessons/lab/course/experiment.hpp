@@ -1,0 +1,31 @@
+// Training runs small enough that a lesson can afford several.
+#pragma once
+
+#include "lessons/lab/corpus.hpp"
+#include "lessons/lab/course/lesson.hpp"
+#include "lessons/lab/trainer.hpp"
+
+namespace moegrad::inline MOEGRAD_PRECISION {
+
+inline constexpr ModernConfig small_model{.vocab_size = byte_vocabulary,
+                                          .context_length = 32,
+                                          .n_embed = 64,
+                                          .n_head = 2,
+                                          .n_blocks = 2,
+                                          .ffn_hidden = 64,
+                                          .n_experts = 8,
+                                          .moe_top_k = 2};
+
+inline constexpr TrainConfig short_training{.steps = 600, .lr = 2e-3, .eval_every = 0};
+
+struct Experiment {
+  History history;
+  Evaluation validation;
+  double seconds_a_step;
+};
+
+// Trains the model with the grouped dispatch, and prints a line about it.
+Experiment train(std::string_view name, ModernTransformer& model, const Dataset& data,
+                 const TrainConfig& config);
+
+}  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -1,0 +1,89 @@
+// The pages must not drift from the code.
+#include <sstream>
+
+#include "lessons/lab/text.hpp"
+#include "tests/support.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path root = MOEGRAD_SOURCE;
+
+std::vector<fs::path> lesson_folders() {
+  std::vector<fs::path> folders;
+  for (const auto& entry : fs::directory_iterator(root / "lessons"))
+    if (std::isdigit(entry.path().filename().string().front())) folders.push_back(entry);
+  REQUIRE(folders.size() >= 13);
+  return folders;
+}
+
+// Each piece of text that lies between `open` and the next `close`, by where it starts.
+std::map<size_t, std::string> between(const std::string& text, std::string_view open,
+                                      std::string_view close) {
+  std::map<size_t, std::string> pieces;
+  for (size_t at = 0; (at = text.find(open, at)) != std::string::npos;) {
+    at += open.size();
+    pieces[at] = text.substr(at, text.find(close, at) - at);
+  }
+  return pieces;
+}
+
+std::string without_spaces(std::string code) {
+  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter); });
+  return code;
+}
+
+}  // namespace
+
+TEST_CASE("links lead somewhere, and quoted code is in the source file that was linked last") {
+  std::vector<fs::path> pages{root / "lessons/README.md", root / "docs/debugging.md",
+                              root / "docs/report.md"};
+  for (const fs::path& folder : lesson_folders()) pages.push_back(folder / "README.md");
+  for (const fs::path& page : pages) {
+    const std::string text = read_text(page);
+    std::map<size_t, fs::path> sources;
+    for (const auto& [at, link] : between(text, "](", ")")) {
+      if (link.starts_with("https:") || link.find(' ') != link.npos) continue;  // or a lambda
+      const fs::path target = page.parent_path() / link.substr(0, link.find('#'));
+      CAPTURE(page, link);
+      CHECK(fs::exists(target));
+      if (link.ends_with("pp") || link.ends_with(".cu")) sources[at] = target;
+    }
+    for (const auto& [at, code] : between(text, "```cpp\n", "```")) {
+      CAPTURE(page, code);
+      REQUIRE(sources.lower_bound(at) != sources.begin());
+      const fs::path& source = std::prev(sources.lower_bound(at))->second;
+      CAPTURE(source);
+      const bool quoted = without_spaces(read_text(source)).find(without_spaces(code)) != text.npos;
+      CHECK(quoted);
+    }
+  }
+}
+
+TEST_CASE("each exercise is on the page of the lesson that prepares for it") {
+  std::istringstream list(read_text(root / "lessons/exercises/exercises.txt"));
+  list.ignore(1000, '\n');  // the heading
+  size_t count = 0;
+  for (std::string name, kind, lesson; list >> name >> kind >> lesson; ++count)
+    CHECK_THAT(read_text(root / "lessons" / lesson / "README.md"),
+               ContainsSubstring("`./run exercise " + name + '`'));
+  CHECK(count >= 17);
+}
+
+TEST_CASE("each lesson is in the index, and its page uses only real flags") {
+  const std::string index = read_text(root / "lessons/README.md");
+  const std::string common = read_text(root / "lessons/lab/course/lesson.cpp");
+  for (const fs::path& folder : lesson_folders()) {
+    const std::string name = folder.filename(), code = common + read_text(folder / "main.cpp");
+    CAPTURE(name);
+    CHECK(index.find(name + "/README.md") != index.npos);
+    const std::string page = read_text(folder / "README.md");
+    for (const auto& [at, flags] :
+         between(page, fmt::format("`./run lesson {} ", std::stoi(name)), "`"))
+      for (const auto& [place, flag] : between(flags, "--", " ")) {
+        CAPTURE(flag);
+        CHECK(code.find("\"--" + flag + '"') != code.npos);
+      }
+  }
+}
