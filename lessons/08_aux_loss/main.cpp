@@ -98,6 +98,8 @@ int main(int argc, char** argv) {
   lesson.claim(before > violations[2], "Balance on the whole mixture is not balance on one part.");
   lesson.claim(off > 1.25 * on, "With the loss off, MaxVio ends at {:.2f}. With it on, {:.2f}.",
                off, on);
+  lesson.claim(std::abs(tuned[0].validation.loss / tuned[1].validation.loss - 1) < 0.02,
+               "The two validation losses are within 2%, so they give no warning.");
   lesson.save("tuning.svg", draw(tuned[0].history.load_lines(1, "Fine-tuning, loss off"),
                                  tuned[1].history.load_lines(1, "Fine-tuning, loss on")));
   return lesson.finish();
