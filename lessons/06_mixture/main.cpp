@@ -92,13 +92,14 @@ int main(int argc, char** argv) {
   const double error = mse(moe(square, Mode::eval).y, wanted).item();
   const double lone_error = mse(alone(square), wanted).item();
   fmt::print("The points that each expert takes now:\n{}", load_chart(moe.tokens_per_expert));
-  lesson.claim(error < lone_error / 4, "The mixture's error is {:.3f}, and one expert's {:.3f}.",
-               error, lone_error);
+  lesson.claim(error < lone_error / 4,
+               "The mixture's error, {:.3f}, is under a quarter of one expert's, {:.3f}.", error,
+               lone_error);
   const double violation = max_vio(moe.tokens_per_expert);
-  lesson.claim(violation > 0.25, "The busiest expert has {:.1f} times an even share.",
+  lesson.claim(violation > 0.25, "The load is uneven: the busiest has {:.1f} times its share.",
                1 + violation);
   const double purity = predictability(winners(gate(square).value()), quarters);
-  lesson.claim(purity > 0.85, "The first choice tells a point's quarter {:.0f}% of the time.",
+  lesson.claim(purity > 0.85, "The first choice nearly always tells a point's quarter: {:.0f}%.",
                100 * purity);
 
   pictures.push_back(draw(LineChart{"Training", {"step"}, {"loss", true}, {ours, single}}));

@@ -86,7 +86,8 @@ int main(int argc, char** argv) {
   lesson.claim(std::abs(losses[0] - guessing) < 0.1, "It starts by guessing: ln 256 = {:.2f} nats.",
                guessing);
   lesson.claim(learnt < counting / 3,
-               "On unseen text it ends at {:.2f}. Counting bytes gets {:.2f}.", learnt, counting);
+               "On unseen text it gets {:.2f}, under a third of the {:.2f} from counting bytes.",
+               learnt, counting);
 
   lesson.section("Write");
   writing.seed = lesson.seed;

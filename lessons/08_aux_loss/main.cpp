@@ -68,7 +68,8 @@ int main(int argc, char** argv) {
     fmt::print("The last layer, with {}:\n{}", names[i],
                load_chart(runs[i].validation.tokens_per_expert.back()));
   lesson.claim(violations[0] > 0.75,
-               "With no loss, the busiest expert takes {:.1f} times its share.", 1 + violations[0]);
+               "With no loss it collapses: one expert has {:.1f} times its share.",
+               1 + violations[0]);
   lesson.claim(violations[2] < violations[0] && violations[3] < violations[2],
                "MaxVio is lower with {}, and lower again with {}.", names[2], names[3]);
   lesson.claim(losses[4] > 1.03 * losses[2], "With {}, the model learns the text less well.",
@@ -96,7 +97,7 @@ int main(int argc, char** argv) {
   }
   const double off = tuned[0].validation.max_vio, on = tuned[1].validation.max_vio;
   lesson.claim(before > violations[2], "Balance on the whole mixture is not balance on one part.");
-  lesson.claim(off > 1.25 * on, "With the loss off, MaxVio ends at {:.2f}. With it on, {:.2f}.",
+  lesson.claim(off > 1.25 * on, "MaxVio ends well higher with the loss off: {:.2f} against {:.2f}.",
                off, on);
   lesson.claim(std::abs(tuned[0].validation.loss / tuned[1].validation.loss - 1) < 0.02,
                "The two validation losses are within 2%, so they give no warning.");

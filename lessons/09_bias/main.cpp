@@ -89,8 +89,8 @@ int main(int argc, char** argv) {
       loss[1], loss[2]);
   lesson.claim(violation[2] > 0.04,
                "On unseen text the bias gets {:.2f}, short of the paper's 0.04.", violation[2]);
-  lesson.claim(late[2] < violation[2], "On the tokens that it was steering by, it gets {:.2f}.",
-               late[2]);
+  lesson.claim(late[2] < violation[2],
+               "It does better on the tokens that it was steering by: {:.2f}.", late[2]);
 
   lesson.save("bias.svg", grid({draw(curves), biases}));
   return lesson.finish();
