@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   ModernConfig wide = small_model;
   TrainConfig training = short_training;
   size_t pieces = 4, shared = 1;
-  Lesson lesson(argc, argv, "10. Shared and fine-grained experts, and what experts learn",
+  Lesson lesson(argc, argv, "10. Shared and fine-grained experts",
                 {{"--pieces", &pieces, "Cut each expert into this many: 1, 2, 4, 8...", 1, 64},
                  {"--shared", &shared, "How many of the pieces see every token", 0},
                  {"--coefficient", &wide.moe_aux_loss_coef, "The auxiliary loss's weight", 0},

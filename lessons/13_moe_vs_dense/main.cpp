@@ -69,7 +69,7 @@ int main(int argc, char** argv) {
   lesson.section("By the clock, which depends on your machine");
   fmt::print("Milliseconds a step:\n{}", bar_chart(names, milliseconds));
   const double budget = std::ranges::min(milliseconds) / 1000 * double(training.steps) * 1.001;
-  fmt::print("The validation loss at {:.1f} s, when the quickest had finished:\n", budget);
+  fmt::print("The latest validation loss at {:.1f} s, when the quickest had finished:\n", budget);
   for (const Series& curve : by_second.series)
     fmt::print("  {:<12}{:.3f}\n", curve.name, loss_by(curve, budget));
 
