@@ -170,12 +170,17 @@ def compare_steps(data: Path, steps: int, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as out:
         our_mb = moegrad("train", "--data", str(data), "--steps", "30", "--out", out)["peak_mb"]
         agreement.check_model(Path(out), data)
-    timers = {form: partial(peer_step_ms, data, steps, form) for form in peer.FORMS}
+    timers: dict[str, Callable[[], float]] = {
+        form: partial(peer_step_ms, data, steps, form) for form in peer.FORMS
+    }
     timers["ours"] = partial(our_step_ms, data, steps)
     times = take_turns(timers, rounds)
     best = report("training step", times["ours"], times)
-    alone = f"import sys; sys.path[0] = sys.argv[1]; from compare import *; peer_step_ms(Path(sys.argv[2]), 30, '{best}')"
-    their_mb = run_measured([sys.executable, "-c", alone, str(Path(__file__).parent), str(data)])[1]
+    alone = (
+        f"import sys; sys.path[0] = {str(Path(__file__).parent)!r}; from compare import *;"
+        f"peer_step_ms(Path({str(data)!r}), 30, {best!r})"
+    )
+    their_mb = run_measured([sys.executable, "-c", alone])[1]
     report("peak memory, MB", our_mb, {best: their_mb})
 
 

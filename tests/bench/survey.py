@@ -90,7 +90,7 @@ def models(data: Path, folder: Path) -> None:
 
 
 def sampling(checkpoint: str, tokens: int = 63) -> None:
-    """Within one context, because past that transformers sees more than the model was trained on."""
+    """Within one context, because past that transformers keeps every token and we do not."""
     hf.logging.disable_progress_bar()
     model = hf.AutoModelForCausalLM.from_pretrained(checkpoint)
     for _warm_up_and_then_time in range(2):

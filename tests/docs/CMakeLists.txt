@@ -3,6 +3,9 @@ foreach(page README.md docs/library.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
   file(READ ${PROJECT_SOURCE_DIR}/${page} text)
   string(REGEX REPLACE "```cpp\n([^`]*)```" ")page\";\n\\1(void)R\"page(" body "${text}")
+  if(body STREQUAL text)
+    message(FATAL_ERROR "${page} has no C++ block to test")
+  endif()
   cmake_path(GET page STEM name)
   file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT [[
 #include "moe/moegrad.hpp"

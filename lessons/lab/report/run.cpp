@@ -19,7 +19,7 @@ Settings settings_of(const Trainer& trainer) {
   const ModernConfig& model = trainer.model.config;
   const TrainConfig& training = trainer.config;
   Settings all;
-  const auto set = [&](const char* name, auto value) { all[name] = fmt::to_string(value); };
+  const auto set = [&](const char* name, const auto& value) { all[name] = fmt::to_string(value); };
   set("data", fingerprint(trainer.data.train));
   set("val-data", fingerprint(trainer.data.validation));
   set("n-embed", model.n_embed);
