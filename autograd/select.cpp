@@ -11,14 +11,16 @@ IndexTable top_k(const Tensor& scores, size_t k) {
           "top_k: cannot choose {} from each row of shape {}", k, scores.shape());
   require_no_nan(scores, "top_k");
   auto chosen = IndexTable::from_shape({rows(scores), k});
+  Tensor candidates = uninitialised(scores.shape());
   for_rows(scores, [&](size_t t) {
-    const ConstRow score = row(scores, t);
-    size_t* best = &chosen(t, 0);  // an insertion sort that keeps only k places
-    for (size_t column = 0; column < score.size(); ++column) {
-      size_t place = std::min(column, k);
-      for (; place > 0 && score[column] > score[best[place - 1]]; --place)
-        if (place < k) best[place] = best[place - 1];
-      if (place < k) best[place] = column;
+    // A chosen score is struck out with -infinity, so any real -infinity is first raised a little.
+    using Limits = std::numeric_limits<Scalar>;
+    const Row left = row(candidates, t);
+    each(left.size(),
+         [=, score = row(scores, t)](auto j) { left[j] = max(score[j], Pack(Limits::lowest())); });
+    for (size_t i = 0; i < k; ++i) {
+      chosen(t, i) = find_first(left, largest(left));
+      left[chosen(t, i)] = -Limits::infinity();
     }
   });
   Tape::note_choice({chosen.data(), chosen.size()});

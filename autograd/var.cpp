@@ -32,16 +32,23 @@ Tensor& Var::writable_grad() const {
   return *node_->grad;
 }
 
-void Var::add_grad(Tensor gradient) const {
+void Var::add_grad(const Tensor& gradient) const {
   require(gradient.shape() == shape(), "add_grad: a gradient of shape {} for a value of shape {}",
           gradient.shape(), shape());
   if (!needs_grad()) return;
-  if (!has_grad()) {
-    node_->grad = std::move(gradient);  // 0 + gradient, for free
-    return;
+  const bool first = !has_grad();
+  if (first) node_->grad = uninitialised(shape());
+  const Row total = flat(*node_->grad);
+  const ConstRow more = flat(gradient);
+  each_element(total.size(), [=](auto j) { total[j] = first ? more[j] : total[j] + more[j]; });
+}
+
+void Var::add_grad(Tensor&& gradient) const {
+  if (needs_grad() && !has_grad() && gradient.shape() == shape()) {
+    node_->grad = std::move(gradient);
+  } else {
+    add_grad(gradient);
   }
-  const Row total = flat(writable_grad()), more = flat(gradient);
-  each_element(total.size(), [=](auto j) { total[j] += more[j]; });
 }
 
 void Var::add_grad_rows(const Indices& where, const Tensor& gradient) const {

@@ -33,7 +33,8 @@ class Var {
   bool needs_grad() const { return node_->needs_grad; }
   bool has_grad() const { return node_->grad.has_value(); }
   const Tensor& grad() const { return writable_grad(); }
-  void add_grad(Tensor gradient) const;
+  void add_grad(const Tensor& gradient) const;
+  void add_grad(Tensor&& gradient) const;  // the same, but the first gradient is moved in for free
   void add_grad_rows(const Indices& where, const Tensor& gradient) const;  // row i to row where[i]
   void zero_grad() const { node_->grad.reset(); }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -124,6 +125,15 @@ template <class Term>
   Pack top = lowest;
   each(x.size(), [&](auto j) { top = max(top, j.only(x[j], lowest)); });
   return reduce_max(top);
+}
+
+// The first place that holds `value`, which must be there.
+inline size_t find_first(ConstRow x, Scalar value) {
+  size_t at = 0;
+  for (; at + Pack::size <= x.size(); at += Pack::size)
+    if (const auto hits = (x[Lanes<true>{at}] == value).mask()) return at + std::countr_zero(hits);
+  while (x[at] != value) ++at;
+  return at;
 }
 
 // 0 x is NaN for a NaN or an infinity, and otherwise 0.

@@ -10,6 +10,9 @@
 
 #include "tensor/error.hpp"
 
+// Only LLVM's OpenMP has this. It sets the milliseconds that an idle thread spins before it sleeps.
+extern "C" [[gnu::weak]] void kmp_set_blocktime(int);
+
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
@@ -47,7 +50,8 @@ void run_tasks(size_t count, const std::function<void(size_t)>& task) {
   };
   const size_t n = thread_count();
   std::vector<Share> shares(n);
-  std::exception_ptr failure;  // an exception must not leave an OpenMP region
+  if (kmp_set_blocktime) kmp_set_blocktime(1);  // the usual 200 starves us when a core is busy
+  std::exception_ptr failure;                   // an exception must not leave an OpenMP region
 #pragma omp parallel num_threads(n)
   try {
     for (size_t turn = 0; turn < n; ++turn) {

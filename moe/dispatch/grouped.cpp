@@ -45,7 +45,10 @@ struct Grouped {
   void for_experts(const std::function<void(size_t)>& job) const {
     Indices loads(experts.size());
     for (size_t e = 0; e < experts.size(); ++e) loads[e] = plan.load(e);
-    run_uneven_jobs(loads, job);
+    // An idle expert gets no gradient here, which a Var reads as zeros.
+    run_uneven_jobs(loads, [&](size_t e) {
+      if (loads[e] > 0) job(e);
+    });
   }
 
   // Each token adds up its own rows, in slot order, so no two threads write to one place.
