@@ -42,7 +42,8 @@ struct Window {
 // One task takes all the windows that share a sequence's key head, and so owns its dk and dv.
 void for_windows(const Var& q, const Var& k, size_t head_size, size_t length,
                  const std::function<void(const Window&)>& body) {
-  constexpr size_t most_queries = 32;
+  // Small windows skip more of the future, and large ones make better matmuls.
+  const size_t most_queries = std::clamp<size_t>(length / 4, 32, 128);
   const size_t key_heads = cols(k.value()) / head_size, group = cols(q.value()) / cols(k.value());
   parallel_for(rows(q.value()) / length * key_heads, group * length * head_size * 4,
                [&](size_t task) {
