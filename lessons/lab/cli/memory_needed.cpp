@@ -51,7 +51,7 @@ void require_memory(double bytes) {
   if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container)
     limit = std::min(limit, container);
   require(bytes <= limit,
-          "this needs about {:.3g} GB of memory, and there are {:.3g} GB. Make the model or the "
+          "this needs about {:.1f} GB of memory, and there are {:.1f} GB. Make the model or the "
           "batch smaller",
           bytes / 1e9, limit / 1e9);
 }
