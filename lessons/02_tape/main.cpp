@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
   tape.backward(loss);
   fmt::print("\n");
   lesson.claim(w_so_far[1] == slope(z) && w_so_far[2] != w_so_far[1],
-               "w was used twice, so its gradient came in two parts: {} + {}.", w_so_far[1],
+               "w was used twice, and each use changed its gradient: {} + {}.", w_so_far[1],
                w_so_far[2] - w_so_far[1]);
   lesson.save("tape.svg", draw_tape(ops, names));
 

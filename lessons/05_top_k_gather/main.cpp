@@ -83,7 +83,8 @@ int main(int argc, char** argv) {
   const Numbers &raw = learning.series[0].y, &renormalised = learning.series[1].y;
   lesson.claim(raw.back() > 90, "With raw weights the router learns: {:.0f}% right.", raw.back());
   lesson.claim(std::abs(renormalised.back() - renormalised.front()) < 1,
-               "Renormalised at k = 1, it stays where it began: {:.0f}%.", renormalised.back());
+               "Renormalised, it stays where it began: from {:.0f}% to {:.0f}%.",
+               renormalised.front(), renormalised.back());
 
   lesson.save("choice.svg", grid({draw(slide), draw(learning)}));
   return lesson.finish();

@@ -39,8 +39,8 @@ int main(int argc, char** argv) {
   const size_t flops = 6 * active + 12 * blocks * config.context_length * d;
   lesson.claim(flops == size.flops_per_token(), "Training costs {} FLOPs a token.",
                with_commas(flops));
-  line("bytes to train", size.training_bytes());
-  line("bytes to serve", size.inference_bytes());
+  fmt::print("It takes {:.2f} GB to train, and {:.2f} GB to serve.\n",
+             double(size.training_bytes()) / 1e9, double(size.inference_bytes()) / 1e9);
 
   lesson.section("Weigh a real model, small enough to build");
   const size_t empty = tensor_bytes_in_use();

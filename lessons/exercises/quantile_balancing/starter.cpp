@@ -2,7 +2,8 @@
 //
 // The router sends each token to the k experts with the largest z - beta. After a step, find the
 // beta that would have balanced that step, and use it for the next. z is the logits, [T, E], beta
-// is [E], and k < E. An even load is q = floor(T k / E) tokens.
+// is [E], and k < E. An even load is q = floor(T k / E) tokens. Unlike lesson 9's bias, beta is
+// subtracted, and from the logits, so a busy expert needs a larger one.
 //
 //   1. alpha_t = the (k + 1)-th largest of z[t, e] - beta[e], over experts: token t's bar
 //   2. beta'_e = the (q + 1)-th largest of z[t, e] - alpha_t, over tokens: the handicap with which

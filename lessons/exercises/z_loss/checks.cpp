@@ -20,7 +20,9 @@ TEST_CASE("several tokens give the mean of their squares") {
 }
 
 TEST_CASE("huge logits do not overflow") {
-  const std::string why = "e^z leaves the range of a double. Avoid exp of a raw logit.";
+  const std::string why =
+      "e^z leaves the range of a double. Avoid exp of a raw logit: subtract each row's largest "
+      "first, and add it back after ln.";
   expect("the z-loss", loss_of({{1000, 0}}), 1e6, {{infinity, why}});
   expect("the z-loss", loss_of({{1000, 0}, {-1000, -2000}}), 1e6,
          {{infinity, "Each token needs its own shift."}});
