@@ -26,11 +26,8 @@ add_custom_command(OUTPUT launch.o DEPENDS launch.cu DEPFILE launch.d VERBATIM
           -c ${CMAKE_CURRENT_SOURCE_DIR}/launch.cu -o ${CMAKE_CURRENT_BINARY_DIR}/launch.o
   COMMAND_EXPAND_LISTS)
 target_sources(moegrad_cuda_f32 PRIVATE cublas.cpp cuda.cpp device.cpp stream.cpp launch.o)
-if(NOT MOEGRAD_WERROR)  # as one file they read CUDA's headers once, but lint must see each
-  set_target_properties(moegrad_cuda_f32 PROPERTIES UNITY_BUILD ON)
-  # The tests link their own cublas() in place of this file.
-  set_source_files_properties(cublas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
+# The tests link their own cublas() in place of this file.
+set_source_files_properties(cublas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The static runtime looks for the driver only when it is first called, so any machine can start us.
 target_link_libraries(moegrad_cuda_f32 PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
