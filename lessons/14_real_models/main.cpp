@@ -101,9 +101,10 @@ int main(int argc, char** argv) {
   }
   lesson.claim(total == v3.num_params(), "That is the library's count, {:.0f}% above the estimate.",
                100 * (double(total) / double(quick) - 1));
-  lesson.claim(v3.active_params() > 2.9 * double(quick * 7 / 256),
+  const size_t quick_active = 2 * matrix * 7 * 61;
+  lesson.claim(double(v3.active_params()) > 2.9 * double(quick_active),
                "{} are active, about three times the {} that 7 such experts give.",
-               abbreviated(v3.active_params()), abbreviated(quick * 7 / 256));
+               abbreviated(v3.active_params()), abbreviated(quick_active));
   lesson.save("deepseek-v3.svg", draw(steps));
   return lesson.finish();
 }

@@ -54,7 +54,8 @@ def peer_layer(shape: str, form: str, device: torch.device) -> tuple[compare.Wor
 
     def offloaded(x: Tensor, chosen: Tensor, weights: Tensor, moe: peer.MoE) -> Tensor:
         x, weights = Move.apply(device, x, weights)
-        return Move.apply(cpu, peer.FORMS[form](x, *move([chosen], device), weights, moe))[0]
+        (chosen,) = move([chosen], device)
+        return Move.apply(cpu, peer.FORMS[form](x, chosen, weights, moe))[0]
 
     def work() -> None:
         for tensor in (x, layer.router, *weights_on_device):
