@@ -57,8 +57,8 @@ void run_tasks(size_t count, const std::function<void(size_t)>& task) {
     for (size_t turn = 0; turn < n; ++turn) {
       const size_t s = (omp_get_thread_num() + turn) % n;
       const size_t first = ceil_div(s * count, n), end = ceil_div((s + 1) * count, n);
-      for (size_t i = 0; first + shares[s].taken < end && (i = first + shares[s].taken++) < end;)
-        task(i);
+      while (first + shares[s].taken < end)
+        if (const size_t i = first + shares[s].taken++; i < end) task(i);
     }
   } catch (...) {
 #pragma omp critical
