@@ -4,7 +4,7 @@
 TEST_CASE("a failed claim is an error only under --check, and a bad flag always is") {
   const Folder folder;
   const auto status = [&](const char* flags) {
-  // NOLINTNEXTLINE(bugprone-command-processor): the test writes its flags as a shell takes them
+    // NOLINTNEXTLINE(bugprone-command-processor): the test writes its flags as a shell takes them
     const int result = std::system(
         fmt::format("cd '{}' && '{}' {} >out 2>&1", folder.path.string(), MOEGRAD_LESSON, flags)
             .c_str());
