@@ -20,6 +20,10 @@ for folder in "$root"/lessons/[0-9][0-9]_*; do
   if [ "$pattern" = "${name%%_*}" ] || [ "$pattern" = "$name" ]; then
     shift
     build release "lesson_$name"
+    if grep -q join_ranks "$folder/main.cpp"; then
+      use_mpi release
+      exec mpiexec -n 2 "$build/bin/lesson_$name" "$@"
+    fi
     exec "$build/bin/lesson_$name" "$@"
   fi
 done

@@ -34,13 +34,13 @@ void check_routing(const Var& x, const Routing& routing, const Experts& experts)
             routing.token[slot], routing.expert[slot], x.shape()[0], experts.size());
 }
 
-MoE::MoE(const MoeConfig& config, const Init& init)
+MoE::MoE(const MoeConfig& config, const Init& init, const MakeExpert& make_expert)
     : router(std::make_shared<Router>(config.router(), init / "router")),
       tokens_per_expert(config.n_experts) {
-  for (size_t e = 0; e < config.n_experts; ++e)
-    experts.push_back(std::make_shared<FeedForward>(config.width, config.hidden,
-                                                    init / fmt::format("experts.{}", e),
-                                                    config.activation, config.expert_bias));
+  for (size_t e = 0; e < config.n_experts; ++e) {
+    const Init its_init = init / fmt::format("experts.{}", e);
+    experts.push_back(make_expert ? make_expert(e, its_init) : config.expert(its_init));
+  }
   if (config.n_shared_experts > 0)
     shared.emplace(config.width, config.n_shared_experts * config.hidden, init / "shared",
                    config.activation, config.expert_bias);

@@ -27,6 +27,9 @@ struct MoeConfig {
   Bias expert_bias = Bias::no;
 
   RouterConfig router() const { return {width, n_experts, top_k, score, renormalise}; }
+  std::shared_ptr<Layer> expert(const Init& init) const {
+    return std::make_shared<FeedForward>(width, hidden, init, activation, expert_bias);
+  }
 };
 
 struct MoeOutput {
@@ -42,7 +45,9 @@ struct MoE final : Module {
   Dispatch dispatch = loop_over_experts;
   Counts tokens_per_expert;  // in the last forward pass
 
-  MoE(const MoeConfig& config, const Init& init);
+  // By default each expert is config.expert(its_init).
+  using MakeExpert = std::function<std::shared_ptr<Layer>(size_t e, const Init& its_init)>;
+  MoE(const MoeConfig& config, const Init& init, const MakeExpert& make_expert = {});
 
   MoeOutput operator()(const Var& x, Mode mode);
   NamedVars tensors() const override;

@@ -8,6 +8,8 @@
 #include "moe/balance.hpp"
 #include "moe/dispatch/cuda/cuda.hpp"
 #include "moe/dispatch/grouped.hpp"
+#include "moe/dispatch/ranks/exchange.hpp"
+#include "moe/dispatch/ranks/reductions.hpp"
 #include "moe/layer.hpp"
 #include "moe/model/checkpoint.hpp"
 #include "moe/model/presets.hpp"

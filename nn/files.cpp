@@ -46,12 +46,14 @@ void flush_to_disk(const Path& path) {
           std::strerror(error));
 }
 
-void write_file(const Path& path, std::string_view bytes,
-                const std::vector<std::string_view>& more) {
+void write_file(const Path& path, std::string_view bytes) {
+  write_file(path, [&](std::ostream& file) { file << bytes; });
+}
+
+void write_file(const Path& path, const std::function<void(std::ostream&)>& write) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
   std::ofstream file(path, std::ios::binary);
-  file << bytes;
-  for (const std::string_view piece : more) file << piece;
+  write(file);
   file.close();
   if (!file) fail("cannot write {}: {}", path.string(), std::strerror(errno));
   flush_to_disk(path);

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <functional>
 #include <string_view>
-#include <vector>
 
 #include "tensor/error.hpp"
 
@@ -16,9 +15,9 @@ using Path = std::filesystem::path;
 
 std::ifstream open_to_read(const Path& path);
 
-// Makes the file's folder if need be. Returns once the bytes, and any more, are on the disk.
-void write_file(const Path& path, std::string_view bytes,
-                const std::vector<std::string_view>& more = {});
+// Makes the file's folder if need be. Returns once the bytes are on the disk.
+void write_file(const Path& path, std::string_view bytes);
+void write_file(const Path& path, const std::function<void(std::ostream&)>& write);
 
 // Waits until a file, or a folder's list of names, is on the disk.
 void flush_to_disk(const Path& path);

@@ -17,7 +17,7 @@ class Module {
 
   // The tensors that learn by gradient. One that two children share is listed once.
   NamedVars parameters() const;
-  size_t num_params() const;
+  virtual size_t num_params() const;
   void zero_grad() const;
 };
 

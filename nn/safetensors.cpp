@@ -41,25 +41,43 @@ SafetensorsFile::Entry parse_entry(const JsonObject& fields, size_t data_start, 
   return {type, "", Shape(shape), size_t(count), data_start + span[0], span[1] - span[0]};
 }
 
-}  // namespace
-
-void save_safetensors(const Path& path, const std::vector<TensorToSave>& tensors) {
-  Json header{{"__metadata__", {{"format", "pt"}}}};
-  std::vector<std::string_view> pieces;
-  size_t offset = 0;
-  for (const auto& [name, shape, numbers] : tensors) {
-    const std::string_view bytes =
-        pieces.emplace_back(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
-    header[name] = {{"dtype", is_float64 ? "F64" : "F32"},
-                    {"shape", Indices(shape.begin(), shape.end())},
-                    {"data_offsets", {offset, offset + bytes.size()}}};
-    header["__metadata__"]["checksum " + name] = checksum(bytes);
-    offset += bytes.size();
-  }
+std::string header_bytes(const Json& header) {
   std::string text = header.dump();
   text.resize(ceil_div(text.size(), 8) * 8, ' ');
   const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{text.size()});
-  write_file(path, std::string(length.begin(), length.end()) + text, pieces);
+  return std::string(length.begin(), length.end()) + text;
+}
+
+}  // namespace
+
+void save_safetensors(const Path& path, const std::vector<TensorToSave>& tensors) {
+  save_safetensors(path, tensors, [&](size_t i) { return tensors[i].bytes(); });
+}
+
+// All checksums are equally long, so the header can be written first, and again with the real ones.
+void save_safetensors(const Path& path, const std::vector<TensorToSave>& tensors,
+                      const std::function<std::string_view(size_t i)>& bytes_of) {
+  Json header{{"__metadata__", {{"format", "pt"}}}};
+  Json& metadata = header["__metadata__"];
+  for (size_t end = 0; const auto& [name, shape, numbers] : tensors) {
+    const size_t start = std::exchange(end, end + xt::compute_size(shape) * sizeof(Scalar));
+    header[name] = {{"dtype", is_float64 ? "F64" : "F32"},
+                    {"shape", Indices(shape.begin(), shape.end())},
+                    {"data_offsets", {start, end}}};
+    metadata["checksum " + name] = checksum("");
+  }
+  write_file(path, [&](std::ostream& file) {
+    file << header_bytes(header);
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      const std::string_view bytes = bytes_of(i);
+      require(bytes.size() == xt::compute_size(tensors[i].shape) * sizeof(Scalar),
+              "save_safetensors: {} has shape {}, but {} bytes", tensors[i].name, tensors[i].shape,
+              bytes.size());
+      metadata["checksum " + tensors[i].name] = checksum(bytes);
+      file << bytes;
+    }
+    file.seekp(0) << header_bytes(header);
+  });
 }
 
 SafetensorsFile::SafetensorsFile(const Path& path)

@@ -13,10 +13,18 @@ struct TensorToSave {
   std::string name;
   Shape shape;
   ConstRow numbers;
+
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+  }
 };
 
 // Stores each tensor as it is in memory, with its checksum in the header's metadata.
 void save_safetensors(const Path& path, const std::vector<TensorToSave>& tensors);
+
+// The same, but it asks for each tensor's bytes in turn, so they need not all be in memory.
+void save_safetensors(const Path& path, const std::vector<TensorToSave>& tensors,
+                      const std::function<std::string_view(size_t i)>& bytes_of);
 
 // Opening checks the header against the file's length. Every error names the file.
 class SafetensorsFile {

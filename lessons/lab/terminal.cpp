@@ -36,6 +36,10 @@ std::string printable(std::string_view bytes) {
   return shown;
 }
 
+void quieten_all_but_the_leader(const Ranks& ranks) {
+  require(ranks.leads() || std::freopen("/dev/null", "w", stdout), "cannot open /dev/null");
+}
+
 std::string with_commas(size_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string abbreviated(size_t number) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "moe/dispatch/ranks/ranks.hpp"
 #include "moe/router.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -10,6 +11,9 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 // Any bytes as text that is safe to show. Broken UTF-8 becomes U+FFFD. Control codes, apart from
 // newline and tab, become their pictures, such as U+241B for escape.
 std::string printable(std::string_view bytes);
+
+// Discards the standard output of every other rank, which would only say the same again.
+void quieten_all_but_the_leader(const Ranks& ranks);
 
 // 1234567 as "1,234,567", and as "1.23M".
 std::string with_commas(size_t number);

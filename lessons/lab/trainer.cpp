@@ -3,31 +3,42 @@
 #include <numbers>
 
 #include "lessons/lab/timing.hpp"
+#include "moe/dispatch/ranks/reductions.hpp"
+#include "tensor/broadcast.hpp"
 #include "tensor/rows.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
-std::vector<float> floats(const Var& x) {
-  return {x.value().storage().begin(), x.value().storage().end()};
-}
+std::vector<float> floats(const Tensor& x) { return {x.storage().begin(), x.storage().end()}; }
 
-// -sum p ln p, averaged over the rows.
-float mean_entropy(const Tensor& probabilities) {
+// -sum p ln p, over all the rows.
+double total_entropy(const Tensor& probabilities) {
   const ConstRow p = flat(probabilities);
-  const double total =
-      sum_elements(p.size(), [=](auto j) { return select(p[j] > 0, p[j] * log(p[j]), Pack(0)); });
-  return float(-total / double(rows(probabilities)));
+  return -sum_elements(p.size(),
+                       [=](auto j) { return select(p[j] > 0, p[j] * log(p[j]), Pack(0)); });
 }
 
-void add_layer_metrics(StepMetrics& metrics, const Routing& routing, const Router& router,
-                       size_t layers) {
-  metrics.aux_loss += aux_loss(routing).item() / double(layers);
-  metrics.tokens_per_expert.push_back(routing.counts);
-  metrics.router_probs.push_back(floats(mean(routing.probabilities, 0)));
-  metrics.biases.push_back(floats(router.bias));
-  metrics.router_entropy.push_back(mean_entropy(routing.probabilities.value()));
-  metrics.dropped.push_back(float(dropped_share(routing)));
+void add_layer_metrics(StepMetrics& metrics, const std::vector<Routing>& routings,
+                       ModernTransformer& model, size_t tokens) {
+  Ranks& ranks = *model.ranks;
+  const std::vector<MoE*> layers = model.moe_layers();
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const Routing& routing = routings[i];
+    const Tensor& probabilities = routing.probabilities.value();
+    Tensor mean = sum_to(probabilities, {1, cols(probabilities)}) / Scalar(tokens);
+    ranks.add_up(flat(mean));
+    const Routing summary{.probabilities = constant(mean), .counts = routing.counts};
+
+    metrics.aux_loss += aux_loss(summary).item() / double(layers.size());
+    metrics.tokens_per_expert.push_back(routing.counts);
+    metrics.router_probs.push_back(floats(mean));
+    metrics.biases.push_back(floats(layers[i]->router->bias.value()));
+    metrics.router_entropy.push_back(
+        float(ranks.sum(total_entropy(probabilities)) / double(tokens)));
+    metrics.dropped.push_back(ranks.size == 1 ? float(dropped_share(routing))
+                                              : 0);  // none may drop
+  }
 }
 
 }  // namespace
@@ -69,20 +80,18 @@ StepMetrics Trainer::learn(size_t step) {
   const Loss loss = model.loss(batch, Mode::train);
   require<NotFinite>(std::isfinite(loss.total.item()), "the loss is {}", loss.total.item());
   tape.backward(loss.total);
+  add_up_gradients(optimiser.parameters, *model.ranks);
 
   StepMetrics metrics{.step = step,
                       .loss = loss.cross_entropy.item(),
-                      .grad_norm = grad_norm(optimiser.parameters),
+                      .grad_norm = grad_norm(optimiser.parameters, *model.ranks),
                       .lr = config.lr_at(step)};
   require<NotFinite>(std::isfinite(metrics.grad_norm), "the gradient's norm is {}",
                      metrics.grad_norm);
   optimiser.step(metrics.lr,
                  config.grad_clip > 0 ? clip_scale(metrics.grad_norm, config.grad_clip) : 1);
   model.balance(loss.routings);
-
-  const std::vector<MoE*> layers = model.moe_layers();
-  for (size_t i = 0; i < layers.size(); ++i)
-    add_layer_metrics(metrics, loss.routings[i], *layers[i]->router, layers.size());
+  add_layer_metrics(metrics, loss.routings, model, batch.inputs.size());
   return metrics;
 }
 
@@ -91,7 +100,9 @@ StepMetrics Trainer::step() {
   const size_t step = optimiser.steps + 1;
   try {
     const Stopwatch stopwatch;
+    const size_t sent_before = model.ranks->bytes_sent;
     StepMetrics metrics = learn(step);
+    step_bytes_sent.push_back(double(model.ranks->bytes_sent - sent_before));
     step_seconds.push_back(stopwatch.seconds());
     if (done() || (config.eval_every > 0 && step % config.eval_every == 0)) {
       validation = evaluate(model, data.validation);

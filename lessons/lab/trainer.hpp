@@ -53,6 +53,7 @@ class Trainer {
   AdamW optimiser;
   Evaluation validation;  // the latest
   std::vector<double> step_seconds;
+  std::vector<double> step_bytes_sent;  // by this rank, in exchanges of tokens
 
  private:
   StepMetrics learn(size_t step);

@@ -1,3 +1,3 @@
-moegrad_library(model USES moe
+moegrad_library(model USES ranks
   SOURCES accounting.cpp architecture.cpp checkpoint.cpp config.cpp hf_config.cpp presets.cpp
           transformer.cpp)

@@ -2,8 +2,9 @@
 
 #include <set>
 
+#include "moe/dispatch/ranks/reductions.hpp"
+#include "moe/dispatch/ranks/save.hpp"
 #include "nn/json.hpp"
-#include "nn/safetensors.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
@@ -43,18 +44,20 @@ void require_usual_parts(const ModernTransformer& model) {
     return expert && expert->activation == model.config.activation &&
            cols(expert->down.weight.value()) == model.config.hidden();
   };
+  const Slice mine = model.ranks->my_slice(model.config.n_experts);
   bool usual = model.num_params() == model_size(model.config).num_params();
   for (const Block& block : model.blocks) {
     if (!block.moe) continue;
     const auto* router = dynamic_cast<const NamedRouter*>(block.moe->router.get());
-    usual = usual && router && router->config == model.config.moe().router() &&
+    usual = usual && block.moe->experts.size() == model.config.n_experts && router &&
+            router->config == model.config.moe().router() &&
             router->extras == model.config.extras &&
-            std::ranges::all_of(block.moe->experts, is_usual_expert);
+            std::ranges::all_of(std::span(block.moe->experts).subspan(mine.first, mine.size()),
+                                is_usual_expert);
   }
   require(usual,
           "save_model: this model has a router or experts that its config does not describe, so it "
-          "would "
-          "load as another model. Save its tensors() with save_safetensors");
+          "would load as another model. Save its tensors() with save_safetensors");
 }
 
 // Token i is byte i. The format spells each byte as a visible character, as GPT-2 did.
@@ -103,11 +106,15 @@ void save_model(const ModernTransformer& model, const Path& folder,
                          part == "down" ? Shape{config.n_embed, 0} : Shape{0, config.n_embed},
                          {}});
 
+  const auto write_tensors = [&](const Path& fresh) {
+    save_safetensors(fresh / "model.safetensors", tensors, *model.ranks);
+    if (write_more) write_more(fresh);
+  };
+  if (!model.ranks->leads()) return write_tensors({});
   replace_folder(folder, [&](const Path& fresh) {
     write_hf_config(fresh / "config.json", config, type);
-    save_safetensors(fresh / "model.safetensors", tensors);
     if (config.vocab_size == 256) write_byte_tokenizer(fresh);
-    if (write_more) write_more(fresh);
+    write_tensors(fresh);
   });
 }
 
@@ -115,7 +122,8 @@ ModernTransformer load_model(const Path& folder) {
   return load_model(folder, read_hf_config(folder / "config.json").config);
 }
 
-ModernTransformer load_model(const Path& folder, const ModernConfig& config) {
+ModernTransformer load_model(const Path& folder, const ModernConfig& config,
+                             const SharedRanks& ranks) {
   const std::string type = read_hf_config(folder / "config.json").model_type;
   const Path path = folder / "model.safetensors";
   SafetensorsFile file(path);
@@ -127,7 +135,7 @@ ModernTransformer load_model(const Path& folder, const ModernConfig& config) {
           "{}: it is too small for the {} parameters that the model's settings ask for",
           path.string(), wanted);
 
-  ModernTransformer model(config);
+  ModernTransformer model(config, 0, ranks);
   std::set<std::string> used;
   for (const Stored& stored : stored_tensors(model, type)) {
     stored.tensor.update([&](Tensor& x) {
@@ -136,7 +144,7 @@ ModernTransformer load_model(const Path& folder, const ModernConfig& config) {
     used.insert(stored.name);
   }
   for (const auto& [name, entry] : file.entries())
-    require(used.contains(name) || entry.count == 0,
+    require(used.contains(name) || entry.count == 0 || (ranks->size > 1 && !is_replicated(name)),
             "{}: the model's settings leave no place for its tensor {}", path.string(), name);
   return model;
 }

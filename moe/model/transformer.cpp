@@ -1,5 +1,7 @@
 #include "moe/model/transformer.hpp"
 
+#include "moe/dispatch/ranks/exchange.hpp"
+#include "moe/dispatch/ranks/reductions.hpp"
 #include "nn/losses.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -19,14 +21,29 @@ std::shared_ptr<Balancer> make_balancer(const ModernConfig& config) {
   return std::make_shared<SequenceBalancer>(plain, config.moe_top_k, config.sequence_loss_coef);
 }
 
+Batch my_sequences(const Batch& batch, const Ranks& ranks) {
+  const size_t length = batch.sequence_length, tokens = batch.inputs.size();
+  require(tokens > 0 && length > 0 && tokens % length == 0 && batch.targets.size() == tokens,
+          "model: {} inputs and {} targets are not a batch of whole sequences of {}", tokens,
+          batch.targets.size(), length);
+  const Slice mine = ranks.my_slice(tokens / length);
+  const auto part = [&](const Indices& all) {
+    return Indices(all.begin() + mine.first * length, all.begin() + mine.end * length);
+  };
+  return {part(batch.inputs), part(batch.targets), length};
+}
+
 }  // namespace
 
-Block::Block(const ModernConfig& config, const Init& init)
+Block::Block(const ModernConfig& config, const Init& init, const SharedRanks& ranks)
     : attention_norm(config.n_embed),
       feed_forward_norm(config.n_embed),
       attention(config.n_embed, config.n_head, config.kv_heads(), init / "attention") {
   if (config.n_experts > 0) {
-    moe.emplace(config.moe(), init / "moe");
+    require(ranks->size == 1 || config.extras.capacity_factor == 0,
+            "capacity_factor must be 0 on several ranks: each would fill the experts with its own "
+            "tokens, and drop other ones than one process does");
+    moe = moe_across_ranks(config.moe(), init / "moe", ranks);
     moe->router =
         std::make_shared<NamedRouter>(moe->router->config, config.extras, init / "moe" / "router");
   } else {
@@ -43,16 +60,19 @@ NamedVars Block::tensors() const {
                {"mlp", dense}});
 }
 
-ModernTransformer::ModernTransformer(const ModernConfig& config, std::uint64_t seed)
-    : ModernTransformer(config, initial_weights(config, seed)) {}
+ModernTransformer::ModernTransformer(const ModernConfig& config, std::uint64_t seed,
+                                     const SharedRanks& ranks)
+    : ModernTransformer(config, initial_weights(config, seed), ranks) {}
 
-ModernTransformer::ModernTransformer(const ModernConfig& config, const Init& init)
+ModernTransformer::ModernTransformer(const ModernConfig& config, const Init& init,
+                                     const SharedRanks& ranks)
     : config(config),
       embedding(config.vocab_size, config.n_embed, init / "embedding"),
       final_norm(config.n_embed),
-      balancer(make_balancer(config)) {
+      balancer(make_balancer(config)),
+      ranks(ranks) {
   for (size_t i = 0; i < config.n_blocks; ++i)
-    blocks.emplace_back(config, init / fmt::format("blocks.{}", i));
+    blocks.emplace_back(config, init / fmt::format("blocks.{}", i), ranks);
   if (!config.tied_head) head.emplace(config.n_embed, config.vocab_size, init / "head");
 }
 
@@ -77,14 +97,20 @@ Prediction ModernTransformer::operator()(const Indices& tokens, size_t sequence_
   return {linear(final_norm(x), head ? head->weight : embedding.weight), std::move(routings)};
 }
 
-Loss ModernTransformer::loss(const Batch& batch, Mode mode) {
+Loss ModernTransformer::loss(const Batch& whole_batch, Mode mode) {
+  const Batch batch = my_sequences(whole_batch, *ranks);
+  const double share = double(batch.inputs.size()) / double(whole_batch.inputs.size());
   auto [logits, routings] = (*this)(batch.inputs, batch.sequence_length, mode);
-  const Var task_loss = cross_entropy(logits, batch.targets);
+  for (Routing& routing : routings) ranks->add_up(std::span(routing.counts));
+
+  // A rank with no tokens has no mean. Its empty sum still leads backward through every exchange.
+  const Var task_loss = share > 0 ? cross_entropy(logits, batch.targets) : sum(logits);
   Var total = task_loss;
-  if (mode == Mode::train)
+  if (mode == Mode::train && share > 0)
     for (const Routing& routing : routings)
       total = total + balancer->penalty(routing, batch.sequence_length) / double(routings.size());
-  return {total, task_loss, std::move(routings)};
+  return {mean_over_ranks(total, share, *ranks), mean_over_ranks(task_loss, share, *ranks),
+          std::move(routings)};
 }
 
 void ModernTransformer::balance(const std::vector<Routing>& routings) {
@@ -102,7 +128,12 @@ std::vector<MoE*> ModernTransformer::moe_layers() {
 }
 
 void ModernTransformer::set_dispatch(const Dispatch& dispatch) {
-  for (MoE* layer : moe_layers()) layer->dispatch = dispatch;
+  for (MoE* layer : moe_layers()) layer->dispatch = across_ranks(dispatch, ranks);
+}
+
+size_t ModernTransformer::num_params() const {
+  const size_t n = config.n_experts, elsewhere = n - ranks->my_slice(n).size();
+  return Module::num_params() + (n == 0 ? 0 : model_size(config).routed_experts / n * elsewhere);
 }
 
 // The names are those of Hugging Face's Qwen3.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "moe/balance.hpp"
+#include "moe/dispatch/ranks/ranks.hpp"
 #include "moe/model/accounting.hpp"
 #include "nn/attention.hpp"
 
@@ -14,7 +15,7 @@ struct Block final : Module {
   std::optional<MoE> moe;  // a block has one of these two
   std::optional<FeedForward> dense;
 
-  Block(const ModernConfig& config, const Init& init);
+  Block(const ModernConfig& config, const Init& init, const SharedRanks& ranks);
   NamedVars tensors() const override;
 };
 
@@ -42,11 +43,15 @@ struct ModernTransformer final : Module {
   RmsNorm final_norm;
   std::optional<Linear> head;  // without one, the embedding is also the output head
   std::shared_ptr<Balancer> balancer;
+  SharedRanks ranks;  // if there are several, this model has only its own rank's experts
 
-  explicit ModernTransformer(const ModernConfig& config, std::uint64_t seed = 0);
+  explicit ModernTransformer(const ModernConfig& config, std::uint64_t seed = 0,
+                             const SharedRanks& ranks = alone());
 
   Prediction operator()(const Indices& tokens, size_t sequence_length, Mode mode);
-  Loss loss(const Batch& batch, Mode mode);
+
+  // Each rank runs a slice of the batch. The losses and the counts are those of the whole of it.
+  Loss loss(const Batch& whole_batch, Mode mode);
 
   // Call it after each optimiser step, with that step's routings.
   void balance(const std::vector<Routing>& routings);
@@ -54,12 +59,13 @@ struct ModernTransformer final : Module {
   std::vector<MoE*> moe_layers();
   void set_dispatch(const Dispatch& dispatch);
 
+  size_t num_params() const override;  // with the experts on other ranks
   size_t active_params() const { return num_params() - model_size(config).skipped; }
   size_t flops_per_token() const { return model_size(config).flops_per_token(); }
   NamedVars tensors() const override;
 
  private:
-  ModernTransformer(const ModernConfig& config, const Init& init);
+  ModernTransformer(const ModernConfig& config, const Init& init, const SharedRanks& ranks);
 };
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

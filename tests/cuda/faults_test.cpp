@@ -62,6 +62,14 @@ TEST_CASE_METHOD(Bench, "no driver, an old driver and no GPU each have their own
   CHECK_ERROR(cuda_experts(), "finds no GPU");
 }
 
+TEST_CASE_METHOD(Bench, "ranks take the GPUs in turn") {
+  machine.devices = 2;
+  for (const size_t rank : {0, 1, 2, 3}) {
+    CHECK(outcome(cuda_experts({.gpu = rank})) == "");
+    CHECK(machine.chosen_device == int(rank % 2));
+  }
+}
+
 TEST_CASE_METHOD(Bench, "memory may run out at any point, and the layer stays usable") {
   size_t allowed = 0;
   for (;; ++allowed) {

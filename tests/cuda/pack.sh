@@ -4,15 +4,10 @@
 [[ $* == "" || $* == --with-cublas ]] || die "gpu-pack takes only --with-cublas"
 [ "$(uname -sm)" = "Linux x86_64" ] || die "gpu-pack needs Linux on x86-64"
 
-# A build of its own: the other machine's CPU may lack this one's instructions.
-build=$root/build/pack
-say "building in $build"
-# shellcheck disable=SC2016  # $ORIGIN is for the loader
-cmake -S "$root" --preset release -B "$build" --log-level=WARNING \
-  -DMOEGRAD_ARCH=x86-64-v3 -DCMAKE_BUILD_RPATH='$ORIGIN/../lib' >&2
+configure release
 [[ $(ninja -C "$build" -t targets all) == *test_cuda_gpu* ]] ||
   die "gpu-pack needs a CUDA toolkit of 12.8 or later, with nvcc on PATH"
-cmake --build "$build" --target moegrad test_cuda_gpu >&2
+build release moegrad test_cuda_gpu
 
 pack=$build/moegrad-gpu
 rm -rf "$pack" && mkdir -p "$pack/bin" "$pack/lib"
@@ -20,7 +15,7 @@ cp "$build"/bin/{moegrad,test_cuda_gpu} "$pack/bin"
 cp "$root"/tests/bench/{agreement,compare,peer}.py "$root"/tests/cuda/{time_layer.py,check.sh} "$pack"
 git -C "$root" describe --always --dirty >"$pack/commit" || echo unknown >"$pack/commit"
 
-# The environment's libraries come along. The C library is the other machine's own.
+# The environment's libraries come along, in ../lib, where the programs look. The C library is the other machine's own.
 ldd "$pack"/bin/* | sed -n 's/.* => \(.*\) (0x.*/\1/p' | grep -F "$tools/" | sort -u |
   while IFS= read -r library; do cp -L "$library" "$pack/lib"; done
 if [ $# -gt 0 ]; then

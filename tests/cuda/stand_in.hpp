@@ -18,7 +18,7 @@ enum class Fault { fail, drop, transpose };
 
 // The imitated machine. Tests set these, and read the counts.
 struct Machine {
-  int driver_version = CUDART_VERSION, devices = 1;
+  int driver_version = CUDART_VERSION, devices = 1, chosen_device = 0;
   size_t allocations_left = SIZE_MAX, memory_limit = SIZE_MAX;
 
   Fault fault = Fault::fail;

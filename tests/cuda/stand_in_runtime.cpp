@@ -191,6 +191,13 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return call(__func__, [&] { *count = machine.devices; });
 }
 
+cudaError_t cudaSetDevice(int device) {
+  return call(__func__, [&] {
+    expect(device >= 0 && device < machine.devices, "there is no such device");
+    machine.chosen_device = device;
+  });
+}
+
 cudaError_t cudaMalloc(void** data, size_t bytes) { return allocate(__func__, data, bytes, false); }
 cudaError_t cudaFree(void* data) { return release(__func__, data, false); }
 cudaError_t cudaFreeHost(void* data) { return release(__func__, data, true); }

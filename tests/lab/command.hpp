@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <thread>
 
 #include "tests/support.hpp"
 
@@ -19,6 +21,7 @@ struct Outcome {
 
 struct Folder {
   std::filesystem::path path;
+  std::string launcher;  // goes before the command
 
   Folder() {
     std::string name = std::filesystem::temp_directory_path() / "moegrad-test-XXXXXX";
@@ -37,12 +40,22 @@ struct Folder {
     return bytes.str();
   }
 
+  // Calls `meanwhile` over and over until the command ends, and returns its exit status.
+  int watch(const std::string& arguments, const std::function<void(pid_t)>& meanwhile) const {
+    const std::string line = fmt::format("cd '{}' && exec {} '{}' {} >.out 2>.err", path.string(),
+                                         launcher, MOEGRAD_COMMAND, arguments);
+    const pid_t child = fork();
+    if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+      meanwhile(child);
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
   Outcome moegrad(const std::string& arguments) const {
-    const std::string line =
-        fmt::format("cd '{}' && '{}' {} >.out 2>.err", path.string(), MOEGRAD_COMMAND, arguments);
-    // NOLINTNEXTLINE(bugprone-command-processor): tests write their arguments as a shell takes them
-    const int status = std::system(line.c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
+    return {watch(arguments, [](pid_t) {}), read(".out"), read(".err")};
   }
 
   // The command must end in an orderly way, with one line that holds `cause`.

@@ -1,7 +1,4 @@
 // Stopping, resuming and using a run, through the real command.
-#include <csignal>
-#include <thread>
-
 #include "lessons/lab/corpus.hpp"
 #include "tests/lab/command.hpp"
 
@@ -16,16 +13,9 @@ struct Training : Folder {
 
   // Starts the command, signals it once `file` has more than `bytes`, and returns its exit status.
   int stop(const std::string& arguments, const std::string& file, size_t bytes, int signal) const {
-    const std::string line = fmt::format("cd '{}' && exec '{}' {} >.out 2>.err", path.string(),
-                                         MOEGRAD_COMMAND, arguments);
-    const pid_t child = fork();
-    if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    return watch(arguments, [&](pid_t child) {
       if (signal != 0 && read(file).size() > bytes) kill(child, std::exchange(signal, 0));
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
-    }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    });
   }
 
   void check_same_run(const std::string& a, const std::string& b) const {

@@ -8,9 +8,10 @@ target_compile_definitions(test_pages PRIVATE
 add_dependencies(test_pages lesson_05_top_k_gather)
 
 get_property(lessons GLOBAL PROPERTY moegrad_lessons)
+add_dependencies(slow_tests ${lessons} scratch_starter)
+list(REMOVE_ITEM lessons lesson_15_ranks)  # ../ranks starts it with mpiexec
 foreach(lesson IN LISTS lessons)
   add_test(NAME ${lesson} COMMAND ${lesson} --check)
 endforeach()
 add_test(NAME scratch_starter COMMAND scratch_starter)
 set_tests_properties(${lessons} scratch_starter PROPERTIES LABELS slow)
-add_dependencies(slow_tests ${lessons} scratch_starter)

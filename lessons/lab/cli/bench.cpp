@@ -12,7 +12,7 @@ int bench_layer_command(const Options& options) {
   const size_t tokens = shape[0];
   const MoeConfig config{
       .width = shape[1], .hidden = shape[2], .n_experts = shape[3], .top_k = shape[4]};
-  require_memory(memory_needed(config, double(tokens), options.machine.dispatch == "loop"));
+  require_memory(memory_needed(config, double(tokens), options.machine), *options.machine.ranks);
 
   Rng rng(0);
   MoE moe(config, rng);

@@ -12,6 +12,7 @@ struct MachineOptions {
   std::string dispatch = "grouped";
   std::string device = "cpu";
   bool tf32 = false;
+  SharedRanks ranks = alone();
 
   Dispatch apply() const;  // sets the thread count, and returns the dispatch
   std::string describe() const;
@@ -56,6 +57,9 @@ int bench_layer_command(const Options& options);
 // The settings in a checkpoint, or in a run's checkpoint, of a model over bytes.
 std::filesystem::path checkpoint_folder(const std::string& given);
 ModernConfig checkpoint_config(const std::string& given);
+
+// Only the leader reads the file, so it may be a pipe, or on the leader's machine alone.
+std::string shared_text(const std::string& path, const MachineOptions& machine);
 
 void print_loads(const Evaluation& evaluation);
 

@@ -1,5 +1,6 @@
 // The `moegrad` command line: every flag, and nothing of what the commands do.
 #include <CLI/CLI.hpp>
+#include <thread>
 
 #include "lessons/lab/cli/run_folder.hpp"
 #include "lessons/lab/terminal.hpp"
@@ -137,9 +138,6 @@ struct CommandLine {
     app.set_version_flag("--version", "moegrad " MOEGRAD_VERSION);
     app.footer("Example: moegrad train --help");
     app.option_defaults()->always_capture_default()->take_last();
-    app.failure_message([](const CLI::App*, const CLI::Error& error) {
-      return fmt::format("moegrad: {}\n", printable(error.what()));
-    });
 
     CLI::App& train = add(app, "train", train_command, "Train a language model on a text",
                           "train --data input.txt --balance bias");
@@ -229,7 +227,7 @@ struct CommandLine {
 
   // The flags may name a config file, a preset or a checkpoint. Those are laid down first, and then
   // the flags are read again, so that they have the last word.
-  int run(Words words) {
+  int run(Words words, const SharedRanks& ranks) {
     parse(words);
     const auto [command, run_command] =
         *std::ranges::find_if(commands, [](const auto& c) { return c.first->parsed(); });
@@ -252,22 +250,40 @@ struct CommandLine {
     if (options.resume) options = saved_options(*options.resume);
     if (preset) options.model = with_preset(options.model, *preset);
     parse(words);
+    require(ranks->size == 1 || run_command == train_command || run_command == eval_command ||
+                run_command == sample_command,
+            "only train, eval and sample run on several ranks");
+    options.machine.ranks = ranks;
     return run_command(options);
   }
 };
+
+// Other ranks may be waiting for this one, so an error must end them too.
+int end_with_error(std::string_view message, int status, Ranks& ranks) {
+  // Most errors strike every rank alike. This lets the leader be the only one to say so.
+  if (!ranks.leads()) std::this_thread::sleep_for(std::chrono::seconds(1));
+  fmt::print(stderr, "moegrad: {}{}\n", ranks.leads() ? "" : fmt::format("rank {}: ", ranks.rank),
+             printable(message));
+  ranks.end_all(status);
+  return status;
+}
 
 }  // namespace
 
 int main(int argc, char** argv) {
   CommandLine command_line;
+  SharedRanks ranks = alone();
   try {
-    return command_line.run({argv + 1, argv + argc});
+    ranks = join_ranks();
+    quieten_all_but_the_leader(*ranks);
+    return command_line.run({argv + 1, argv + argc}, ranks);
+  } catch (const CLI::Success& help_or_version) {
+    return command_line.app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    return command_line.app.exit(error);
+    return end_with_error(error.what(), error.get_exit_code(), *ranks);
   } catch (const std::bad_alloc&) {
-    std::fputs("moegrad: out of memory\n", stderr);
+    return end_with_error("out of memory", 1, *ranks);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "moegrad: {}\n", printable(error.what()));
+    return end_with_error(error.what(), 1, *ranks);
   }
-  return 1;
 }

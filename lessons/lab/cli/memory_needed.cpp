@@ -25,29 +25,36 @@ double passing_for_a_token(const MoeConfig& c) {
 
 }  // namespace
 
-double memory_needed(const MoeConfig& c, double tokens, bool loop) {
+double memory_needed(const MoeConfig& c, double tokens, const MachineOptions& machine) {
+  const bool loop = machine.dispatch == "loop";
   const double weights = double(c.n_experts) * c.width * (3.0 * c.hidden + 1);
   return bytes_an_expert * c.n_experts +
          sizeof(Scalar) * (2 * weights + tokens * (kept_for_a_token(c, loop) +
                                                    passing_for_a_token(c) + 4.0 * c.width));
 }
 
-double memory_needed(const ModernConfig& c, double tokens, Mode mode, bool loop) {
+double memory_needed(const ModernConfig& c, double tokens, Mode mode,
+                     const MachineOptions& machine) {
+  const bool loop = machine.dispatch == "loop";
+  const double here = machine.ranks->size_here, share = here / double(machine.ranks->size);
   const ModelSize size = model_size(c);
+  const double weights =
+      share * size.routed_experts + here * (size.num_params() - size.routed_experts);
   MoeConfig layer = c.moe();
   if (c.n_experts == 0) layer.top_k = 1;
   const double block = 13.0 * c.n_embed + kept_for_a_token(layer, loop || c.n_experts == 0);
   const double numbers =
       mode == Mode::train ? c.n_blocks * block + 4.0 * c.vocab_size : block + 2.0 * c.vocab_size;
-  return double(mode == Mode::train ? size.training_bytes() : size.inference_bytes()) +
-         bytes_an_expert * c.n_experts * c.n_blocks +
-         sizeof(Scalar) * tokens * (numbers + passing_for_a_token(layer));
+  return double(mode == Mode::train ? size.training_bytes() : size.inference_bytes()) * weights /
+             size.num_params() +
+         share * bytes_an_expert * c.n_experts * c.n_blocks +
+         share * sizeof(Scalar) * tokens * (numbers + passing_for_a_token(layer));
 }
 
-void require_memory(double bytes) {
+void require_memory(double bytes, const Ranks& ranks) {
   double limit = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
   if (rlimit process{}; getrlimit(RLIMIT_AS, &process) == 0)
-    limit = std::min(limit, double(process.rlim_cur));
+    limit = std::min(limit, double(process.rlim_cur) * double(ranks.size_here));
   if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container)
     limit = std::min(limit, container);
   require(bytes <= limit,

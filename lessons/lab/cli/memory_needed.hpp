@@ -1,15 +1,16 @@
 // Refusing what cannot fit in memory, before any of it is allocated.
 #pragma once
 
-#include "moe/model/config.hpp"
+#include "lessons/lab/cli/commands.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 
-// Estimates, in bytes, for a pass over so many tokens.
-double memory_needed(const MoeConfig& layer, double tokens, bool loop);
-double memory_needed(const ModernConfig& model, double tokens, Mode mode, bool loop);
+// Estimates, in bytes, for a pass over so many tokens. They cover the ranks on this machine.
+double memory_needed(const MoeConfig& layer, double tokens, const MachineOptions& machine);
+double memory_needed(const ModernConfig& model, double tokens, Mode mode,
+                     const MachineOptions& machine);
 
 // Against the machine's memory, and any limit on this process or its container.
-void require_memory(double bytes);
+void require_memory(double bytes, const Ranks& ranks);
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

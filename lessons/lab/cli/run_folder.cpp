@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "moe/dispatch/ranks/save.hpp"
 #include "moe/model/checkpoint.hpp"
 #include "nn/json.hpp"
-#include "nn/safetensors.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
@@ -83,13 +83,19 @@ Options saved_options(const std::string& folder) {
 RunFolder::RunFolder(const Options& options, Trainer& trainer)
     : options_(options),
       trainer_(trainer),
-      path_(options.resume ? Path(*options.resume) : new_folder(options.out)),
-      data_checksum_(checksum(trainer.data.train) + checksum(trainer.data.validation)),
-      metrics_(std::fopen(metrics_path().c_str(), "ab"), std::fclose) {
+      ranks_(*trainer.model.ranks),
+      path_(options.resume.value_or("")),
+      data_checksum_(checksum(trainer.data.train) + checksum(trainer.data.validation)) {
+  if (ranks_.leads()) open_metrics();
+  if (options.resume) restore();
+}
+
+void RunFolder::open_metrics() {
+  if (!options_.resume) path_ = new_folder(options_.out);
+  metrics_.reset(std::fopen(metrics_path().c_str(), "ab"));
   if (!metrics_) fail("cannot write {}: {}", metrics_path().string(), std::strerror(errno));
   require(flock(fileno(metrics_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
           "another moegrad is still training in {}", path_.string());
-  if (options.resume) restore();
 }
 
 void RunFolder::log(const StepMetrics& metrics) const {
@@ -99,6 +105,17 @@ void RunFolder::log(const StepMetrics& metrics) const {
 }
 
 void RunFolder::save() const {
+  std::vector<TensorToSave> moments;
+  for_moments(trainer_.optimiser, [&](const std::string& name, const Tensor& x) {
+    moments.push_back({name, x.shape(), flat(x)});
+  });
+  save_model(trainer_.model, path_ / "checkpoint", [&](const Path& fresh) {
+    save_safetensors(fresh / "optimiser.safetensors", moments, ranks_);
+    if (ranks_.leads()) write_state(fresh / "trainer.json");
+  });
+}
+
+void RunFolder::write_state(const Path& path) const {
   flush_to_disk(metrics_path());  // first, so that the metrics are never behind the checkpoint
   Json state{{"step", trainer_.optimiser.steps},
              {"metrics_bytes", fs::file_size(metrics_path())},
@@ -113,15 +130,7 @@ void RunFolder::save() const {
       state[key] = value;
     }
   });
-
-  std::vector<TensorToSave> moments;
-  for_moments(trainer_.optimiser, [&](const std::string& name, const Tensor& x) {
-    moments.push_back({name, x.shape(), flat(x)});
-  });
-  save_model(trainer_.model, path_ / "checkpoint", [&](const Path& fresh) {
-    save_safetensors(fresh / "optimiser.safetensors", moments);
-    write_json(fresh / "trainer.json", state);
-  });
+  write_json(path, state);
 }
 
 void RunFolder::restore() const {
@@ -136,6 +145,7 @@ void RunFolder::restore() const {
   trainer_.optimiser.steps = state.get<size_t>("step");
   state.require(trainer_.optimiser.steps <= trainer_.config.steps, "step is past the run's last");
 
+  if (!ranks_.leads()) return;
   const auto logged = state.get<size_t>("metrics_bytes");
   require(fs::file_size(metrics_path()) >= logged, "{} is shorter than it was at the checkpoint",
           metrics_path().string());

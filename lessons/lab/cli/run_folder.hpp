@@ -14,22 +14,25 @@ Options saved_options(const std::string& folder);
 class RunFolder {
  public:
   // Makes a new folder. With --resume, it instead brings the trainer, and the metrics, back to
-  // where they were at the checkpoint.
+  // where they were at the checkpoint. Every rank makes one, and every rank saves.
   RunFolder(const Options& options, Trainer& trainer);
 
   const Path& path() const { return path_; }
-  void log(const StepMetrics& metrics) const;
+  void log(const StepMetrics& metrics) const;  // only the leader may
   void save() const;
 
  private:
+  void open_metrics();
+  void write_state(const Path& path) const;
   void restore() const;
   Path metrics_path() const { return path_ / "metrics.jsonl"; }
 
   const Options& options_;
   Trainer& trainer_;
+  Ranks& ranks_;
   Path path_;
   std::string data_checksum_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> metrics_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> metrics_{nullptr, std::fclose};
 };
 
 }  // namespace moegrad::inline MOEGRAD_PRECISION

@@ -12,8 +12,10 @@ ModernTransformer open_model(const Options& options, size_t text_size) {
   const Dispatch dispatch = options.machine.apply();
   const ModernConfig config = checkpoint_config(options.checkpoint);
   const auto tokens = double(std::min(text_size, config.context_length));
-  require_memory(memory_needed(config, tokens, Mode::eval, options.machine.dispatch == "loop"));
-  ModernTransformer model = load_model(checkpoint_folder(options.checkpoint), config);
+  require_memory(memory_needed(config, tokens, Mode::eval, options.machine),
+                 *options.machine.ranks);
+  ModernTransformer model =
+      load_model(checkpoint_folder(options.checkpoint), config, options.machine.ranks);
   model.set_dispatch(dispatch);
   return model;
 }
@@ -41,7 +43,7 @@ void print_loads(const Evaluation& evaluation) {
 }
 
 int eval_command(const Options& options) {
-  const std::string text = read_text(options.data.value());
+  const std::string text = shared_text(options.data.value(), options.machine);
   ModernTransformer model = open_model(options, text.size());
   const Evaluation result = evaluate(model, text);
   if (options.json) {

@@ -123,7 +123,7 @@ void describe_run(const std::filesystem::path& folder, const Trainer& trainer, S
   object["settings"] = more;
   object["bytes"] = to_tokens(text.substr(0, text.size() - 1));
   object["routes"] = routes_of(trainer.model, text);
-  write_file(folder / "run.json", object.dump());
+  if (trainer.model.ranks->leads()) write_file(folder / "run.json", object.dump());
 }
 
 Run read_run(const std::filesystem::path& folder) {

@@ -2,6 +2,7 @@ option(MOEGRAD_CUDA "Build the CUDA back end, if a toolkit of 12.8 or later is f
 set(MOEGRAD_CUDA_CODE sm_75,sm_80,sm_90,compute_75 CACHE STRING
   "nvcc's -code: machine code for these GPUs, and PTX, which the driver compiles for newer ones")
 
+set(moegrad_cublas_folder "" CACHE INTERNAL "")
 moegrad_library(cuda USES moe)
 foreach(precision IN LISTS precisions)
   target_link_libraries(moegrad_model_${precision} PUBLIC moegrad_cuda_${precision})
@@ -32,5 +33,6 @@ set_source_files_properties(cublas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The static runtime looks for the driver only when it is first called, so any machine can start us.
 target_link_libraries(moegrad_cuda_f32 PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 target_link_directories(moegrad_cuda_f32 INTERFACE ${CUDAToolkit_LIBRARY_DIR})  # to find cuBLAS
+set(moegrad_cublas_folder ${CUDAToolkit_LIBRARY_DIR} CACHE INTERNAL "")
 add_library(moegrad_cuda_headers INTERFACE)
 target_link_libraries(moegrad_cuda_headers INTERFACE CUDA::toolkit)

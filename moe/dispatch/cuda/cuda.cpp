@@ -136,7 +136,7 @@ struct Offloaded {
 }  // namespace gpu
 
 Dispatch cuda_experts(CudaOptions options) {
-  gpu::require_gpu();
+  gpu::choose_gpu(options.gpu);
   return [device = std::make_shared<gpu::Device>(options.tf32)](
              const Var& x, const Routing& routing, const Experts& experts) {
     check_routing(x, routing, experts);

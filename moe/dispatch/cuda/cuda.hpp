@@ -9,6 +9,7 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 
 struct CudaOptions {
   bool tf32 = false;  // let the matmuls round their inputs to 10 bits of mantissa
+  size_t gpu = 0;     // which one. Past the last, it counts round again
 };
 
 // Opens the GPU, or throws an Error that says why it cannot. The experts must be FeedForwards.

@@ -13,7 +13,7 @@ static void check(cublasStatus_t status, const char* call) {
     fail("cuda: {} failed: {}", call, cublas().status_string(status));
 }
 
-void require_gpu() {
+void choose_gpu(size_t number) {
   int driver = 0, devices = 0;
   check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
   require(driver != 0, "cuda: no NVIDIA driver is installed");
@@ -23,6 +23,7 @@ void require_gpu() {
           driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
   require(status != cudaErrorNoDevice, "cuda: the NVIDIA driver finds no GPU");
   check(status, "cudaGetDeviceCount");
+  check(cudaSetDevice(int(number % devices)), "cudaSetDevice");
 }
 
 Stream::Stream(bool tf32) {

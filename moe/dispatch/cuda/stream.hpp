@@ -13,8 +13,8 @@ namespace moegrad::inline MOEGRAD_PRECISION::gpu {
 // Throws unless the call succeeded.
 void check(cudaError_t status, const char* call);
 
-// Throws unless there is a driver and a GPU.
-void require_gpu();
+// This thread's CUDA calls go to that GPU from now on. Throws unless there is a driver and a GPU.
+void choose_gpu(size_t number);
 
 class Stream {
  public:
