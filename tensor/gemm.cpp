@@ -64,8 +64,9 @@ void one_tile(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta)
 std::pair<size_t, size_t> tile_shape(size_t m, size_t n, size_t k) {
   size_t height = m, width = n;
   const auto half = [](size_t side) { return ceil_div(side, 32) * 16; };
-  for (size_t tiles = 1; tiles < 64 && height * width * k > (size_t{1} << 22) * tiles; tiles *= 2) {
-    if (std::max(height, width) < 128) break;
+  for (size_t tiles = 1; tiles < 64 && std::max(height, width) >= 128; tiles *= 2) {
+    const size_t small_enough = tiles < 8 ? 1 << 21 : tiles << 22;  // multiply-adds
+    if (height * width * k <= small_enough) break;
     height >= width ? height = half(height) : width = half(width);
   }
   return {height, width};

@@ -4,9 +4,15 @@
 #include <cmath>
 #include <limits>
 
+#include "tensor/rows.hpp"
+
 namespace moegrad::inline MOEGRAD_PRECISION {
 
-Tensor full(const Shape& shape, Scalar value) { return Tensor(shape, value); }
+Tensor full(const Shape& shape, Scalar value) {
+  Tensor x(shape);
+  each_element(x.size(), [=, out = flat(x)](auto j) { out[j] = value; });
+  return x;
+}
 
 Tensor zeros(const Shape& shape) { return full(shape, 0); }
 

@@ -29,6 +29,24 @@ std::atomic<size_t>& threads() {
   return count;
 }
 
+// Each thread starts on its own share, so it meets the rows that its cache holds from the op
+// before. Then it helps with the other shares.
+void share_out(size_t count, const auto& task) {
+  struct alignas(128) Share {
+    std::atomic<size_t> taken = 0;
+  };
+  const size_t n = thread_count();
+  std::vector<Share> shares(n);
+  if (kmp_set_blocktime) kmp_set_blocktime(1);  // the usual 200 starves us when a core is busy
+#pragma omp parallel num_threads(n)
+  for (size_t turn = 0; turn < n; ++turn) {
+    const size_t s = (omp_get_thread_num() + turn) % n;
+    const size_t first = ceil_div(s * count, n), end = ceil_div((s + 1) * count, n);
+    while (first + shares[s].taken < end)
+      if (const size_t i = first + shares[s].taken++; i < end) task(i);
+  }
+}
+
 }  // namespace
 
 size_t thread_count() { return threads(); }
@@ -39,30 +57,24 @@ void set_thread_count(size_t count) {
 }
 
 void run_tasks(size_t count, const std::function<void(size_t)>& task) {
-  if (count <= 1 || thread_count() == 1 || omp_in_parallel()) {
+  if (count <= 1 || thread_count() == 1) {
     for (size_t i = 0; i < count; ++i) task(i);
     return;
   }
-  // Each thread starts on its own share, so it meets the rows that its cache holds from the op
-  // before. Then it helps with the other shares.
-  struct alignas(128) Share {
-    std::atomic<size_t> taken = 0;
-  };
-  const size_t n = thread_count();
-  std::vector<Share> shares(n);
-  if (kmp_set_blocktime) kmp_set_blocktime(1);  // the usual 200 starves us when a core is busy
-  std::exception_ptr failure;                   // an exception must not leave an OpenMP region
-#pragma omp parallel num_threads(n)
-  try {
-    for (size_t turn = 0; turn < n; ++turn) {
-      const size_t s = (omp_get_thread_num() + turn) % n;
-      const size_t first = ceil_div(s * count, n), end = ceil_div((s + 1) * count, n);
-      while (first + shares[s].taken < end)
-        if (const size_t i = first + shares[s].taken++; i < end) task(i);
-    }
-  } catch (...) {
+  std::exception_ptr failure;  // an exception must not leave an OpenMP region
+  const auto guarded = [&](size_t i) {
+    try {
+      task(i);
+    } catch (...) {
 #pragma omp critical
-    if (!failure) failure = std::current_exception();
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  if (omp_in_parallel()) {
+#pragma omp taskloop grainsize(1)
+    for (size_t i = 0; i < count; ++i) guarded(i);
+  } else {
+    share_out(count, guarded);
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -72,10 +84,8 @@ void run_uneven_jobs(std::span<const size_t> costs, const std::function<void(siz
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, std::greater{}, [&](size_t i) { return costs[i]; });
 
-  const size_t half_a_share = std::reduce(costs.begin(), costs.end()) / (2 * thread_count());
   std::atomic<size_t> next = 0;
-  while (next < order.size() && costs[order[next]] > half_a_share) job(order[next++]);
-  run_tasks(std::min(thread_count(), order.size() - next), [&](size_t /*worker*/) {
+  run_tasks(std::min(thread_count(), order.size()), [&](size_t /*worker*/) {
     for (size_t i = next++; i < order.size(); i = next++) job(order[i]);
   });
 }

@@ -1,5 +1,5 @@
 // Loops that use all the cores. Each index has one owner, so results do not depend on the number
-// of threads or on their timing. A loop inside another one runs on the thread that reached it.
+// of threads or on their timing. A loop inside another one is helped by any thread that is idle.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,8 @@ void set_thread_count(size_t count);
 // Runs task(0) to task(count - 1). The first exception reaches the caller.
 void run_tasks(size_t count, const std::function<void(size_t)>& task);
 
-// Runs job(i) for jobs of uneven cost. A job too large to balance against the others runs alone,
-// so that the loops inside it get all the threads. The rest are shared out, largest first.
+// Runs job(i) for jobs of uneven cost, largest first. Threads that run out of jobs help with the
+// loops inside the others, so even one huge job fills them all.
 void run_uneven_jobs(std::span<const size_t> costs, const std::function<void(size_t)>& job);
 
 // The elements in one task. Fewer than four tasks are not worth waking a thread for.

@@ -14,6 +14,10 @@ TEST_CASE("an exception on any thread reaches the caller, and the threads work o
   const Threads threads(3);
   CHECK_ERROR(run_tasks(50, [](size_t i) { require(i != 31, "task {} failed", i); }),
               "task 31 failed");
+  const auto nested = [](size_t i) {
+    run_tasks(4, [=](size_t j) { require(i + j < 7, "nested"); });
+  };
+  CHECK_ERROR(run_tasks(5, nested), "nested");
   Indices ran(50);
   run_tasks(50, [&](size_t i) { ran[i] = 1; });
   CHECK(ran == Indices(50, 1));
