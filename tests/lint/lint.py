@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "lint"
 TOOLS = Path(sys.executable).parent
+PACKAGES = f"-isystem{os.environ['CMAKE_PREFIX_PATH']}/include"
+GCC_HEADER = r'-include ("[^"]*|\S*)cmake_pch.hxx"?'
 
 
 def run(tool: str, *arguments: str | Path) -> bool:
@@ -29,19 +32,35 @@ def project_files() -> list[Path]:
     return [ROOT / name for name in names if (ROOT / name).is_file()]
 
 
+def precompile(command: str, output: Path) -> None:
+    """Makes clang's own precompiled header, with the flags of a command that uses GCC's."""
+    compiler, *flags = shlex.split(re.sub(GCC_HEADER + ".*", "", command))
+    header = ROOT / "tests" / "lint" / "precompiled.hpp"
+    flags += [
+        "--no-default-config",
+        "-ccc-install-dir",
+        str(Path(compiler).parent),
+    ]  # as clang-tidy
+    flags += [PACKAGES, "-fpch-instantiate-templates", "-xc++-header", "-c"]
+    subprocess.run([TOOLS / "clang++", *flags, header, "-o", output], check=True)
+
+
 def clang_tidy(sources: list[Path]) -> bool:
-    """Checks each file once, in one precision, without the precompiled header that is GCC's."""
+    """Checks each file once, in one precision."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     chosen = {Path(entry["file"]): entry for entry in entries if "nvcc" not in entry["command"]}
-    for entry in chosen.values():
-        entry["command"] = re.sub(r'-include ("[^"]*|\S*)cmake_pch.hxx"?', "", entry["command"])
     database = BUILD / "tidy"
     database.mkdir(exist_ok=True)
+    header = database / "precompiled.pch"
+    precompile(
+        chosen[ROOT / "moe" / "layer.cpp"]["command"].replace("-DMOEGRAD_FLOAT64", ""), header
+    )
+    for entry in chosen.values():
+        entry["command"] = re.sub(GCC_HEADER, f'-include-pch "{header}"', entry["command"])
     (database / "compile_commands.json").write_text(json.dumps(list(chosen.values())))
 
     def check(source: Path) -> bool:
-        packages = f"--extra-arg=-isystem{os.environ['CMAKE_PREFIX_PATH']}/include"
-        return run("clang-tidy", "--quiet", packages, "-p", database, source)
+        return run("clang-tidy", "--quiet", f"--extra-arg={PACKAGES}", "-p", database, source)
 
     # A CUDA file is checked only where it is also compiled as C++.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
