@@ -55,7 +55,7 @@ target_include_directories(moegrad_settings INTERFACE
 target_compile_features(moegrad_settings INTERFACE cxx_std_20)
 target_compile_definitions(moegrad_settings INTERFACE XTENSOR_USE_XSIMD)
 target_link_libraries(moegrad_settings INTERFACE xtensor xtl xsimd fmt::fmt
-                      nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+                      nlohmann_json::nlohmann_json $<LINK_ONLY:OpenMP::OpenMP_CXX>)
 if(MOEGRAD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_definitions(moegrad_settings INTERFACE MOEGRAD_SANITIZE)

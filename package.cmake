@@ -42,11 +42,14 @@ install(FILES ${PROJECT_BINARY_DIR}/moegradConfig.cmake ${PROJECT_BINARY_DIR}/mo
 if(MOEGRAD_LESSONS)
   get_property(lessons GLOBAL PROPERTY moegrad_lessons)
   set(here $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
-  set_property(TARGET moegrad ${lessons}
-    PROPERTY INSTALL_RPATH ${here}/../lib/moegrad ${here}/../lib ${moegrad_cublas_folder})
+  set_target_properties(moegrad ${lessons} PROPERTIES
+    INSTALL_RPATH "${here}/../lib/moegrad;${here}/../lib;${moegrad_cublas_folder}"
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS moegrad ${lessons} RUNTIME_DEPENDENCY_SET needed DESTINATION bin)
+  install(CODE "cmake_minimum_required(VERSION 3.25...4.3)")  # quietens a warning about paths
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/moegrad
-    PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread)\\.so|/usr/lib/|/System/)")
+    PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread)\\.so|/usr/lib/|/System/)"
+    POST_EXCLUDE_REGEXES "^/(usr/)?lib(64)?/")
   add_dependencies(installed moegrad ${lessons})
 endif()
 

@@ -8,8 +8,7 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 // The recorded ops as a Graphviz graph. Call it before backward, which uses the tape up.
 std::string to_graphviz(const Tape& tape, const NamedVars& names = {});
 
-// From now on, the first op to produce a NaN, forward or backward, throws a NotFinite that names
-// it.
+// From now on, the first op to make a NaN, forward or backward, throws a NotFinite that names it.
 void stop_at_nan(Tape& tape);
 
 // Measures each op that the tape records from now on.

@@ -37,8 +37,9 @@ class Tape {
   void backward(const Var& loss);
 
   const std::vector<Op>& ops() const { return ops_; }
-  std::function<void(Pass, const Op&)>
-      watch;  // if set, called after each op's forward and backward
+
+  // If set, it is called after each op's forward and backward.
+  std::function<void(Pass, const Op&)> watch;
 
   static Var record(std::string name, std::vector<Var> inputs, Tensor value, Backward backward);
 

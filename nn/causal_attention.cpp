@@ -28,9 +28,8 @@ struct Window {
     for (size_t i = 0; i < n_queries; ++i) {
       // The softmax covers whole packs, which is quicker than stopping exactly at the query.
       const size_t seen = first_query + i + 1;
-      const Row all = row(p, i),
-                covered =
-                    all.part(0, std::min(all.size(), ceil_div(seen, Pack::size) * Pack::size));
+      const size_t whole_packs = ceil_div(seen, Pack::size) * Pack::size;
+      const Row all = row(p, i), covered = all.part(0, std::min(all.size(), whole_packs));
       std::ranges::fill(covered.subspan(seen), -std::numeric_limits<Scalar>::infinity());
       std::ranges::fill(all.subspan(covered.size()), 0);
       softmax_row(covered, covered);

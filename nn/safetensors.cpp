@@ -17,9 +17,8 @@ void decode(const std::string& bytes, Row into) {
   for (size_t i = 0; i < into.size(); ++i) {
     Stored stored;
     std::memcpy(&stored, bytes.data() + i * sizeof stored, sizeof stored);
-    if constexpr (std::is_integral_v<Stored>) {
-      into[i] =
-          std::bit_cast<float>(std::uint32_t{stored} << 16);  // bfloat16 is a float's top half
+    if constexpr (std::is_integral_v<Stored>) {  // bfloat16 is a float's top half
+      into[i] = std::bit_cast<float>(std::uint32_t{stored} << 16);
     } else {
       into[i] = Scalar(stored);
     }

@@ -40,8 +40,17 @@ moegrad_test(test_command f32 unit lab/command_test.cpp lab/resume_test.cpp)
 add_dependencies(test_command moegrad)
 
 moegrad_test(test_learning f32 slow lab/learning_test.cpp)
+moegrad_test(test_memory f32 slow lab/memory_test.cpp)
 
 moegrad_program(bench_parts f32 bench/parts.cpp)
+
+# Both ways in which another project can use moegrad.
+foreach(route archive fetch)
+  add_test(NAME install_${route}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install/${route}.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(install_${route} PROPERTIES LABELS slow)
+endforeach()
+add_dependencies(slow_tests installed)
 
 add_subdirectory(cuda)
 add_subdirectory(docs)

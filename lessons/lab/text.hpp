@@ -24,8 +24,7 @@ Indices to_tokens(std::string_view text);
 // `count` windows of length + 1 bytes, from random places.
 Batch random_batch(std::string_view text, size_t count, size_t length, Rng rng);
 
-// Hands out consecutive windows, at most `count` a batch, that predict every byte but the first
-// once.
+// Consecutive windows, at most `count` a batch, that predict each byte but the first exactly once.
 void for_each_batch(std::string_view text, size_t count, size_t length,
                     const std::function<void(const Batch&)>& use);
 

@@ -61,6 +61,26 @@ TEST_CASE("bench layer's two figures agree with the layer's arithmetic") {
              WithinRel(6.0 * 10 * (2 * 3 * 8 * 6 + 4 * 8), 1e-9));
 }
 
+TEST_CASE("every --help has an example") {
+  for (const std::string command :
+       {"", "train", "eval", "sample", "params", "report", "bench", "bench layer"})
+    CHECK_THAT(Folder().moegrad(command + " --help").out,
+               ContainsSubstring("Example: moegrad " + command));
+}
+
+TEST_CASE("text is taken byte for byte, however it was saved") {
+  const Folder folder;
+  const std::string line =
+      GENERATE("Windows\r\n", "\xef\xbb\xbfmarked", "caf\xe9\n", "专家混合", "x");
+  std::string text;
+  while (text.size() < 200) text += line;
+  folder.write("mon été.txt", text);
+  const Outcome outcome = folder.moegrad(tiny_train + "--steps 1 --data 'mon été.txt'");
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err,
+             ContainsSubstring(fmt::format("{} bytes of mon été", text.size() * 9 / 10)));
+}
+
 TEST_CASE("bad input gets one message that names the cause, and leaves no folder") {
   const Folder folder;
   folder.write("empty.txt", "");
@@ -75,6 +95,10 @@ TEST_CASE("bad input gets one message that names the cause, and leaves no folder
   folder.check_refused("train --n-head 3", "3 heads do not divide the width 128");
   folder.check_refused("train --lr nan", "lr must be a finite number");
   folder.check_refused("train --steps -1", "--steps");
+  folder.check_refused("train --lr ''", "--lr: its value is empty");
+  folder.check_refused("train --data ''", "--data: its value is empty");
+  folder.check_refused("train --n-experts 4 --moe-top-k 010", "which is 4, not 10");
+  folder.check_refused("train --n-embed 32768 --n-blocks 512", "GB of memory");
   folder.check_refused("train --stpes 1", "--stpes");
   folder.check_refused("train --threads 0", "threads must be from 1");
   folder.check_refused("bench layer 8,8,8", "TOKENS,WIDTH,HIDDEN,EXPERTS,K");

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "lessons/lab/cli/run_folder.hpp"
+#include "lessons/lab/strict_flags.hpp"
 #include "lessons/lab/terminal.hpp"
 #include "moe/model/presets.hpp"
 
@@ -221,6 +222,7 @@ struct CommandLine {
     layer.add_option("--seconds", options.seconds, "How long to repeat it for");
     layer.add_flag("--collapsed", options.collapsed, "Send every token to the same k experts");
     add_machine_flags(layer, options.machine);
+    read_flags_strictly(app);
   }
 
   void parse(const Words& words) { app.parse(Words(words.rbegin(), words.rend())); }

@@ -106,8 +106,9 @@ int train_command(const Options& options) {
   if (ranks.leads()) write_report({folder.path()}, folder.path() / "report.html");
 
   if (!trainer.done()) {
-    if (ranks.leads()) fmt::print(stderr, "Saved after step {}. To carry on: train --resume {}\n",
-               trainer.optimiser.steps, name);
+    if (ranks.leads())
+      fmt::print(stderr, "Saved after step {}. To carry on: train --resume {}\n",
+                 trainer.optimiser.steps, name);
     return 128 + (ranks.sum(size_t(stop_signal == SIGINT)) > 0 ? SIGINT : SIGTERM);
   }
   print_results(trainer, name, options.json);

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
+#include "lessons/lab/strict_flags.hpp"
 
 namespace moegrad {
 
 std::string parse_flags(int argc, char** argv, const std::string& title,
                         const std::vector<Flag>& flags) {
   CLI::App app(title, "./run lesson N");
+  app.footer(fmt::format("Example: ./run lesson {} --seed 1", title.substr(0, title.find('.'))));
   for (const Flag& flag : flags) {
     const auto in_range = [&flag](const std::string& text) -> std::string {
       const double number = std::strtod(text.c_str(), nullptr);
@@ -27,6 +28,7 @@ std::string parse_flags(int argc, char** argv, const std::string& title,
         },
         flag.variable);
   }
+  read_flags_strictly(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {

@@ -16,5 +16,6 @@ if(MPI_FOUND)
   add_library(moegrad_mpi MODULE mpi.cpp)
   target_include_directories(moegrad_mpi PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(moegrad_mpi PRIVATE MPI::MPI_CXX)
-  set_target_properties(moegrad_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(moegrad_mpi PROPERTIES
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 endif()

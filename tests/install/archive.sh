@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# archive.sh BUILD: packs that build, and uses the archive as someone without the checkout would.
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
+
+cpack --config "$1/CPackConfig.cmake" -B packed
+mkdir moegrad && tar -xzf packed/*.tar.gz -C moegrad --strip-components 1
+
+env -i moegrad/bin/moegrad train --n-embed 16 --n-blocks 1 --steps 2 --json
+env -i moegrad/bin/lesson_03_gradcheck --check
+if command -v ldd >/dev/null; then
+  ldd moegrad/bin/* >libraries
+  grep -q moegrad/libfmt libraries
+  if grep ' => ' libraries | grep -vE '/lib/moegrad/|lib(c|m|dl|rt|pthread)\.so'; then
+    echo "those libraries are missing from the archive" && exit 1
+  fi
+fi
+
+# With no -march and no inlining, the program's own copies of inline functions meet the library's.
+build_and_run -Dmoegrad_ROOT="$work/moegrad" -DCMAKE_CXX_FLAGS=-O0
+build_and_run -DCMAKE_CXX_FLAGS="-O2 -march=native"
