@@ -11,13 +11,12 @@ std::string read_small_file(const Path& path) {
   return text;
 }
 
-// The library itself would read -1 or 2.5 as a size.
-bool is_sizes(const Json& value) {
-  return value.is_array() ? std::ranges::all_of(value, &Json::is_number_unsigned)
-                          : value.is_number_unsigned();
-}
-
 }  // namespace
+
+bool is_sizes(const Json& value, size_t depth) {
+  if (!value.is_array() || depth == 0) return value.is_number_unsigned();
+  return std::ranges::all_of(value, [=](const Json& item) { return is_sizes(item, depth - 1); });
+}
 
 void write_json(const Path& path, const Json& json) {
   write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
@@ -52,7 +51,7 @@ T JsonObject::get(const std::string& key) const {
     return inner;
   } else {
     if (std::is_same_v<T, size_t> || std::is_same_v<T, std::vector<size_t>>)
-      require(is_sizes(value), key + " must be a whole number, 0 or more");
+      require(is_sizes(value, 1), key + " must be a whole number, 0 or more");
     try {
       return value.get<T>();
     } catch (const Json::type_error&) {

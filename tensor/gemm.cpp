@@ -51,7 +51,7 @@ void one_tile(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta)
 #else
 
 void one_tile(ConstMatrix a, ConstMatrix b, Matrix c, Scalar alpha, Scalar beta) {
-  const auto blas = std::get<is_float64>(std::pair{cblas_sgemm, cblas_dgemm});
+  const auto blas = std::get<is_float64>(std::pair{&cblas_sgemm, &cblas_dgemm});
   blas(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
        b.transposed ? CblasTrans : CblasNoTrans, c.rows, c.cols, a.cols, alpha, a.data, a.stride,
        b.data, b.stride, beta, c.data, c.stride);

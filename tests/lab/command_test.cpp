@@ -95,8 +95,9 @@ TEST_CASE("bad input gets one message that names the cause, and leaves no folder
   folder.check_refused("train --n-head 3", "3 heads do not divide the width 128");
   folder.check_refused("train --lr nan", "lr must be a finite number");
   folder.check_refused("train --steps -1", "--steps");
-  folder.check_refused("train --lr ''", "--lr: its value is empty");
-  folder.check_refused("train --data ''", "--data: its value is empty");
+  folder.check_refused("train --lr ''", "--lr: it has no value");
+  folder.check_refused("train --data ''", "--data: it has no value");
+  folder.check_refused("train --out --json", "--out: it has no value");
   folder.check_refused("train --n-experts 4 --moe-top-k 010", "which is 4, not 10");
   folder.check_refused("train --n-embed 32768 --n-blocks 512", "GB of memory");
   folder.check_refused("train --stpes 1", "--stpes");

@@ -99,6 +99,12 @@ TEST_CASE("flags beat a config file, which beats a preset") {
 }
 
 // tests/lab/format-1 must never be remade: it stands for the runs that users already have.
+TEST_CASE("a config file may have any line ending, but no key without a value") {
+  const Training run;
+  run.write("c.toml", "steps = 1\rout = \"\"\rseed = 2\r");
+  run.check_refused("train --config c.toml", "c.toml: out needs exactly one value");
+}
+
 TEST_CASE("a run saved in format 1 opens whole, and resumes") {
   const Folder folder;
   fs::copy(Path(MOEGRAD_TESTS) / "lab" / "format-1", folder.path, fs::copy_options::recursive);

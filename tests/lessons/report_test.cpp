@@ -50,8 +50,12 @@ TEST_CASE("report takes an unfinished or dense run, and refuses what is not a ru
   folder.check_refused("report a --out val.txt", "val.txt already exists and is not a report");
   CHECK(folder.read("val.txt") == "Once there was");
   folder.check_refused("report a missing", "cannot open missing/metrics.jsonl");
+  folder.write("a/run.json", R"({"settings": {}, "routes": [[[1e51]]], "bytes": []})");
+  folder.check_refused("report a", "a/run.json is damaged: routes must be whole numbers");
   folder.write("a/run.json", "[");
   folder.check_refused("report a", "a/run.json is damaged");
   folder.write("a/metrics.jsonl", metrics + "{}\n");
   folder.check_refused("report a", "line 4 of a/metrics.jsonl is damaged");
+  folder.write("a/metrics.jsonl", "{\"step\": 1.4e21}\n");
+  folder.check_refused("report a", "step must be whole numbers");
 }

@@ -104,6 +104,7 @@ void refuse_beside(const CLI::App& app, const char* flag, const Words& groups,
 Words flags_in(const std::string& path, const CLI::App& command) {
   std::string text = read_text(path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);  // a byte-order mark
+  std::ranges::replace(text, '\r', '\n');
   std::istringstream lines(text);
   Words flags;
   for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(lines)) {
@@ -112,8 +113,8 @@ Words flags_in(const std::string& path, const CLI::App& command) {
     std::ranges::replace(flag, '_', '-');
     require(command.get_option_no_throw(flag) != nullptr && flag != "--config",
             "{}: there is no setting '{}'", path, item.fullname());
-    require(item.inputs.size() == 1, "{}: {} needs exactly one value, not {}", path, item.name,
-            item.inputs);
+    require(item.inputs.size() == 1 && !item.inputs[0].empty(),
+            "{}: {} needs exactly one value, not {}", path, item.name, item.inputs);
     flags.push_back(flag + '=' + item.inputs[0]);
   }
   return flags;

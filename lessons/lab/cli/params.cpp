@@ -8,6 +8,7 @@ int params_command(const Options& options) {
   Architecture model = options.full_size_model ? full_size_model(*options.full_size_model)
                        : options.hf_config     ? read_hf_architecture(*options.hf_config)
                                                : architecture_of(options.model);
+  require(options.model.context_length > 0, "context_length must be 1 or more");
   if (options.context_length_given) model.context = options.model.context_length;
   const ModelSize size = model_size(model);
 

@@ -1,15 +1,12 @@
 #include "lessons/lab/report/run.hpp"
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "lessons/lab/terminal.hpp"
-#include "nn/files.hpp"
+#include "nn/json.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
-
-using nlohmann::json;
 
 std::string fingerprint(const std::string& text) {
   return fmt::format("{} bytes, checksum {:.8}", with_commas(text.size()), checksum(text));
@@ -74,13 +71,18 @@ std::vector<std::vector<Indices>> routes_of(ModernTransformer& model, std::strin
   return routes;
 }
 
+const Json& sizes_at(const Json& object, const char* key) {
+  require(is_sizes(object.at(key), 3), "{} must be whole numbers, 0 or more", key);
+  return object.at(key);
+}
+
 StepMetrics from_json_line(const std::string& line) {
-  const json object = json::parse(line);
+  const Json object = Json::parse(line);
   StepMetrics m;
-  object.at("step").get_to(m.step);
+  sizes_at(object, "step").get_to(m.step);
   object.at("loss").get_to(m.loss);
   object.at("aux_loss").get_to(m.aux_loss);
-  object.at("tokens_per_expert").get_to(m.tokens_per_expert);
+  sizes_at(object, "tokens_per_expert").get_to(m.tokens_per_expert);
   object.at("router_probs").get_to(m.router_probs);
   object.at("biases").get_to(m.biases);
   object.at("router_entropy").get_to(m.router_entropy);
@@ -119,7 +121,7 @@ void describe_run(const std::filesystem::path& folder, const Trainer& trainer, S
   for (auto& [name, value] : more) value = printable(value);  // JSON takes only valid UTF-8
   const std::string text =
       trainer.data.validation.substr(0, trainer.optimiser.steps > 0 ? bytes_to_show + 1 : 1);
-  json object;
+  Json object;
   object["settings"] = more;
   object["bytes"] = to_tokens(text.substr(0, text.size() - 1));
   object["routes"] = routes_of(trainer.model, text);
@@ -130,12 +132,13 @@ Run read_run(const std::filesystem::path& folder) {
   Run run{folder.string(), read_history(folder / "metrics.jsonl")};
   const std::filesystem::path path = folder / "run.json";
   if (!std::filesystem::exists(path)) return run;
+  const std::string text = read_text(path);
   try {
-    const json object = json::parse(read_text(path));
+    const Json object = Json::parse(text);
     object.at("settings").get_to(run.settings);
-    object.at("routes").get_to(run.routes);
-    for (const size_t byte : object.at("bytes").get<Indices>()) run.text += char(byte);
-  } catch (const json::exception& error) {
+    sizes_at(object, "routes").get_to(run.routes);
+    for (const size_t byte : sizes_at(object, "bytes").get<Indices>()) run.text += char(byte);
+  } catch (const std::exception& error) {
     fail("{} is damaged: {}", path.string(), error.what());
   }
   return run;
