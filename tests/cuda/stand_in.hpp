@@ -1,6 +1,5 @@
 // A strict imitation, on the CPU, of the CUDA runtime and cuBLAS calls that the back end makes.
-// Only test_cuda_stand_in links it. It says nothing about speed, and is no proof against a real
-// GPU.
+// Only tests link it. It says nothing about speed, and is no proof against a real GPU.
 #pragma once
 
 #include <cuda_runtime_api.h>

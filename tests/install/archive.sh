@@ -16,6 +16,11 @@ if command -v ldd >/dev/null; then
   fi
 fi
 
+# Built without MPI, the ranks must not each train alone in silence.
+rm -f moegrad/lib/libmoegrad_mpi.so
+if PMI_RANK=0 moegrad/bin/moegrad params 2>message; then exit 1; fi
+grep "no MPI support" message
+
 # With no -march and no inlining, the program's own copies of inline functions meet the library's.
 build_and_run -Dmoegrad_ROOT="$work/moegrad" -DCMAKE_CXX_FLAGS=-O0
 build_and_run -DCMAKE_CXX_FLAGS="-O2 -march=native"

@@ -62,7 +62,8 @@ TEST_CASE_METHOD(Job, "two ranks train, evaluate and sample as one process does,
 }
 
 TEST_CASE_METHOD(Job, "a run outlives a rank's death, and resumes under any number of ranks") {
-  train += "--steps 60 --save-every 1 ";
+  // With every expert chosen, no rounding can tip a choice and send the runs apart.
+  train += "--steps 60 --save-every 1 --moe-top-k 4 ";
   REQUIRE(moegrad(train + "--out whole").status == 0);
   CHECK(on(2).stop_rank(train + "--out a", 1, SIGKILL) != 0);
   CHECK_THAT(read(".out") + read(".err"), ContainsSubstring("Killed"));

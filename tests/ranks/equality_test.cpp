@@ -1,14 +1,11 @@
-// Every rank runs these tests, and compares its part of a model with a whole one of its own.
-#include <catch2/catch_session.hpp>
-
+// Each rank compares its part of a model with a whole one of its own.
 #include "lessons/lab/corpus.hpp"
 #include "lessons/lab/trainer.hpp"
-#include "tests/moe/support.hpp"
+#include "tests/ranks/support.hpp"
 
 namespace {
 
 constexpr double allowed = 1e-10;
-SharedRanks ranks;
 
 constexpr ModernConfig tiny{.vocab_size = byte_vocabulary,
                             .context_length = 6,
@@ -149,15 +146,4 @@ TEST_CASE("a model saved by several ranks loads in one process, and on several")
 TEST_CASE("what cannot equal one process is refused by name") {
   CHECK_ERROR(ModernTransformer(with_preset(tiny, "switch"), 0, ranks),
               "capacity_factor must be 0");
-}
-
-int main(int argc, char** argv) {
-  ranks = join_ranks();
-  require(ranks->size > 1, "start this with mpiexec");
-  set_thread_count(1);
-  Catch::Session session;
-  session.configData().runOrder = Catch::TestRunOrder::Declared;  // the same on every rank
-  const int status = session.run(argc, argv);
-  ranks.reset();
-  return status;
 }
