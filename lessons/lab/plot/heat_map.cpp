@@ -38,7 +38,8 @@ struct Shades {
     if (shading == Shading::category) return std::to_string(shade);
     if (shading == Shading::ratio) return std::array{"≤¼", "½", "1", "2", "≥4"}.at(shade / 2);
     const double part = double(shade) / 8;
-    return fmt::format("{:.3g}", top * (shading == Shading::amount ? part : 2 * part - 1));
+    const double value = top * (shading == Shading::amount ? part : 2 * part - 1);
+    return top < 100 ? fmt::format("{:.3g}", value) : short_number(std::round(value));
   }
 };
 

@@ -56,6 +56,13 @@ struct MpiRanks final : Ranks {
     if (std::uncaught_exceptions() == 0) MPI_Finalize();
   }
 
+  // MPI waits by spinning. With more ranks than cores, that starves the rank that it waits for.
+  void wait_for(MPI_Request& request) const {
+    static const bool crowded = size_here > std::thread::hardware_concurrency();
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
+      if (crowded) std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+
   void all_to_all(const void* out, std::span<const size_t> sent, void* in,
                   std::span<const size_t> received, size_t item_bytes) override {
     const Runs going(sent), coming(received);
@@ -63,20 +70,24 @@ struct MpiRanks final : Ranks {
     MPI_Datatype item{};
     MPI_Type_contiguous(as_count(item_bytes), MPI_BYTE, &item);
     MPI_Type_commit(&item);
-    MPI_Alltoallv(out, going.counts.data(), going.starts.data(), item, in, coming.counts.data(),
-                  coming.starts.data(), item, MPI_COMM_WORLD);
+    MPI_Request request{};
+    MPI_Ialltoallv(out, going.counts.data(), going.starts.data(), item, in, coming.counts.data(),
+                   coming.starts.data(), item, MPI_COMM_WORLD, &request);
+    wait_for(request);
     MPI_Type_free(&item);
     seconds_exchanging += MPI_Wtime() - start;
     bytes_sent += (going.starts.back() - sent[rank]) * item_bytes;
   }
 
   void add_up(Numbers numbers) override {
+    MPI_Request request{};
     std::visit(
-        [](auto all) {
-          MPI_Allreduce(MPI_IN_PLACE, all.data(), as_count(all.size()), type_of(all.data()),
-                        MPI_SUM, MPI_COMM_WORLD);
+        [&](auto all) {
+          MPI_Iallreduce(MPI_IN_PLACE, all.data(), as_count(all.size()), type_of(all.data()),
+                         MPI_SUM, MPI_COMM_WORLD, &request);
         },
         numbers);
+    wait_for(request);
   }
 
   void send(size_t to, std::string_view bytes) override {
