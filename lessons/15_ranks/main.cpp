@@ -72,8 +72,8 @@ int main(int argc, char** argv) {
   }
   if (ranks->leads())
     lesson.save("slots.svg", draw(HeatMap{"Who sends what to whom",
-                                          {"to the experts of", names},
-                                          {"from the tokens of", names},
+                                          {"receiver", names},
+                                          {"sender", names},
                                           slots,
                                           Shading::amount,
                                           "slots"}));

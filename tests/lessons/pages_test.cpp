@@ -14,7 +14,7 @@ std::vector<fs::path> lesson_folders() {
   std::vector<fs::path> folders;
   for (const auto& entry : fs::directory_iterator(root / "lessons"))
     if (std::isdigit(entry.path().filename().string().front())) folders.push_back(entry);
-  REQUIRE(folders.size() >= 13);
+  REQUIRE(folders.size() >= 15);
   return folders;
 }
 
@@ -34,22 +34,27 @@ std::string without_spaces(std::string code) {
   return code;
 }
 
+// The files that a page links to, by where the link stands.
+std::map<size_t, fs::path> links_of(const fs::path& page) {
+  std::map<size_t, fs::path> targets;
+  for (const auto& [at, link] : between(read_text(page), "](", ")"))
+    if (!link.starts_with("https:") && link.find(' ') == link.npos)  // or it is a lambda
+      targets[at] = page.parent_path() / link.substr(0, link.find('#'));
+  return targets;
+}
+
 }  // namespace
 
-TEST_CASE("links lead somewhere, and quoted code is in the source file that was linked last") {
+TEST_CASE("quoted code is in the source file that was linked last") {
   std::vector<fs::path> pages{root / "lessons/README.md", root / "docs/debugging.md",
                               root / "docs/report.md"};
   for (const fs::path& folder : lesson_folders()) pages.push_back(folder / "README.md");
   for (const fs::path& page : pages) {
     const std::string text = read_text(page);
-    std::map<size_t, fs::path> sources;
-    for (const auto& [at, link] : between(text, "](", ")")) {
-      if (link.starts_with("https:") || link.find(' ') != link.npos) continue;  // or a lambda
-      const fs::path target = page.parent_path() / link.substr(0, link.find('#'));
-      CAPTURE(page, link);
-      CHECK(fs::exists(target));
-      if (link.ends_with("pp") || link.ends_with(".cu")) sources[at] = target;
-    }
+    std::map<size_t, fs::path> sources = links_of(page);
+    std::erase_if(sources, [](const auto& link) {
+      return !link.second.string().ends_with("pp") && link.second.extension() != ".cu";
+    });
     for (const auto& [at, code] : between(text, "```cpp\n", "```")) {
       CAPTURE(page, code);
       REQUIRE(sources.lower_bound(at) != sources.begin());
@@ -59,6 +64,19 @@ TEST_CASE("links lead somewhere, and quoted code is in the source file that was 
       CHECK(quoted);
     }
   }
+}
+
+TEST_CASE("links lead somewhere") {
+  std::vector<fs::path> pages{root / "README.md", root / "CHANGELOG.md",
+                              root / "lessons/README.md"};
+  for (const fs::path& folder : lesson_folders()) pages.push_back(folder / "README.md");
+  for (const auto& entry : fs::directory_iterator(root / "docs"))
+    if (entry.path().extension() == ".md") pages.push_back(entry);
+  for (const fs::path& page : pages)
+    for (const auto& [at, target] : links_of(page)) {
+      CAPTURE(page, target);
+      CHECK(fs::exists(target));
+    }
 }
 
 TEST_CASE("each exercise is on the page of the lesson that prepares for it") {
