@@ -1,18 +1,11 @@
 #include "moe/balance.hpp"
 
-#include <numeric>
-
 namespace moegrad::inline MOEGRAD_PRECISION {
-namespace {
-
-size_t total(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
-
-}  // namespace
 
 // f comes from counting, so it is a constant. The gradient reaches the router through P, and pushes
 // each expert's probability down in proportion to its load.
 Var aux_loss(const Routing& routing) {
-  const size_t n_experts = routing.counts.size(), slots = total(routing.counts);
+  const size_t n_experts = routing.counts.size(), slots = sum_of(routing.counts);
   if (slots == 0) return 0;
   Tensor f = uninitialised({1, n_experts});
   for (size_t e = 0; e < n_experts; ++e)
@@ -24,7 +17,7 @@ Var aux_loss(const Routing& routing) {
 void update_bias(const Var& bias, const Counts& counts, double rate) {
   require(bias.shape() == Shape{counts.size()}, "update_bias: {} counts for a bias of shape {}",
           counts.size(), bias.shape());
-  const size_t slots = total(counts);
+  const size_t slots = sum_of(counts);
   bias.update([&](Tensor& b) {
     for (size_t e = 0; e < counts.size(); ++e) {
       const size_t load = counts[e] * counts.size();  // count < mean, without dividing
@@ -35,8 +28,8 @@ void update_bias(const Var& bias, const Counts& counts, double rate) {
 }
 
 double max_vio(const Counts& counts) {
-  if (total(counts) == 0) return 0;
-  const double mean = double(total(counts)) / double(counts.size());
+  if (sum_of(counts) == 0) return 0;
+  const double mean = double(sum_of(counts)) / double(counts.size());
   return (double(std::ranges::max(counts)) - mean) / mean;
 }
 

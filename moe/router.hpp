@@ -1,11 +1,14 @@
 // The router decides which experts see each token, and how much each one's answer counts.
 #pragma once
 
+#include <numeric>
+
 #include "nn/linear.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
 
-using Counts = std::vector<size_t>;  // one for each expert. Integers, so that they stay exact
+using Counts = std::vector<size_t>;  // integers, so that they stay exact
+inline size_t sum_of(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
 
 // A slot sends one token to one expert. Slots are in token order, and a token may have any number.
 struct Routing {

@@ -80,7 +80,8 @@ void replace_folder(const Path& folder, const std::function<void(const Path&)>& 
 }
 
 void recover_folder(const Path& folder) {
-  if (!fs::exists(folder) && fs::exists(set_aside(folder))) fs::rename(set_aside(folder), folder);
+  std::error_code nothing_aside;  // or another process has just put it back
+  if (!fs::exists(folder)) fs::rename(set_aside(folder), folder, nothing_aside);
 }
 
 // Each step is one-to-one in the hash, so a change to any single word always shows.

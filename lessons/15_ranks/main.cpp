@@ -43,7 +43,7 @@ double gap(const MoE& part, const MoE& whole, bool replicated, Ranks& ranks) {
 }
 
 int main(int argc, char** argv) {
-  const SharedRanks ranks = join_ranks();
+  static const SharedRanks ranks = join_ranks();
   quieten_all_but_the_leader(*ranks);
   size_t tokens = 2048, n_experts = 8;
   double favour = 0.15;
@@ -101,9 +101,10 @@ int main(int argc, char** argv) {
     rank_0_load.push_back(ranks->sum(slots_for_each_rank(learn(part, my_x, tokens), *ranks)[0]));
     const Stopwatch stopwatch;
     ranks->seconds_exchanging = 0;
-    for (int pass = 0; pass < 10; ++pass) learn(part, my_x, tokens);
-    const double waiting = 100 * ranks->seconds_exchanging,
-                 all = 100 * stopwatch.seconds();  // ms a pass
+    constexpr int passes = 10;
+    for (int pass = 0; pass < passes; ++pass) learn(part, my_x, tokens);
+    const double waiting = 1000 * ranks->seconds_exchanging / passes;
+    const double all = 1000 * stopwatch.seconds() / passes;
     for (size_t r = 0; const Numbers& ms : from_every_rank({all - waiting, waiting}, *ranks)) {
       chart.rows.push_back(fmt::format("{}, {}", name, names[r++]));
       for (const size_t i : {0, 1}) chart.series[i].y.push_back(ms[i]);

@@ -1,7 +1,6 @@
 #include "lessons/lab/terminal.hpp"
 
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "lessons/lab/plot.hpp"
 
@@ -77,7 +76,7 @@ std::string bar_chart(const std::vector<std::string>& names, const std::vector<d
 std::string load_chart(const Counts& counts) {
   constexpr size_t height = 3, most_bars = 64;
   const double top = double(std::max<size_t>(1, std::ranges::max(counts)));
-  const double even = double(std::reduce(counts.begin(), counts.end())) / double(counts.size());
+  const double even = double(sum_of(counts)) / double(counts.size());
   const bool wide = counts.size() <= 24;
 
   std::string chart;

@@ -36,8 +36,8 @@ void add_layer_metrics(StepMetrics& metrics, const std::vector<Routing>& routing
     metrics.biases.push_back(floats(layers[i]->router->bias.value()));
     metrics.router_entropy.push_back(
         float(ranks.sum(total_entropy(probabilities)) / double(tokens)));
-    metrics.dropped.push_back(ranks.size == 1 ? float(dropped_share(routing))
-                                              : 0);  // none may drop
+    // Several ranks never drop, and each has only its own slots.
+    metrics.dropped.push_back(ranks.size == 1 ? float(dropped_share(routing)) : 0);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "moe/dispatch/ranks/reductions.hpp"
 #include "moe/dispatch/ranks/save.hpp"
 #include "nn/json.hpp"
 
@@ -10,6 +9,14 @@ namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
 
 bool is_routing_bias(std::string_view name) { return name.ends_with("e_score_correction_bias"); }
+
+bool is_on_another_rank(const std::string& name, const ModernTransformer& model) {
+  constexpr std::string_view before_number = ".mlp.experts.";
+  const size_t at = name.find(before_number), n_experts = model.config.n_experts;
+  if (at == std::string::npos) return false;
+  const size_t expert = std::strtoull(name.c_str() + at + before_number.size(), nullptr, 10);
+  return expert < n_experts && !model.ranks->my_slice(n_experts).holds(expert);
+}
 
 // One tensor in the file, and where it lies in one of the model's.
 struct Stored {
@@ -144,7 +151,7 @@ ModernTransformer load_model(const Path& folder, const ModernConfig& config,
     used.insert(stored.name);
   }
   for (const auto& [name, entry] : file.entries())
-    require(used.contains(name) || entry.count == 0 || (ranks->size > 1 && !is_replicated(name)),
+    require(used.contains(name) || entry.count == 0 || is_on_another_rank(name, model),
             "{}: the model's settings leave no place for its tensor {}", path.string(), name);
   return model;
 }

@@ -101,7 +101,10 @@ Loss ModernTransformer::loss(const Batch& whole_batch, Mode mode) {
   const Batch batch = my_sequences(whole_batch, *ranks);
   const double share = double(batch.inputs.size()) / double(whole_batch.inputs.size());
   auto [logits, routings] = (*this)(batch.inputs, batch.sequence_length, mode);
-  for (Routing& routing : routings) ranks->add_up(std::span(routing.counts));
+  for (size_t i = 0; MoE* layer : moe_layers()) {
+    ranks->add_up(std::span(layer->tokens_per_expert));
+    routings[i++].counts = layer->tokens_per_expert;
+  }
 
   // A rank with no tokens has no mean. Its empty sum still leads backward through every exchange.
   const Var task_loss = share > 0 ? cross_entropy(logits, batch.targets) : sum(logits);

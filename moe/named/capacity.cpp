@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "moe/named/pieces.hpp"
 
 namespace moegrad::inline MOEGRAD_PRECISION {
@@ -24,7 +22,7 @@ Routing drop_over_capacity(Routing routing, double factor) {
 }
 
 double dropped_share(const Routing& routing) {
-  const size_t chosen = std::reduce(routing.counts.begin(), routing.counts.end());
+  const size_t chosen = sum_of(routing.counts);
   return chosen == 0 ? 0 : 1 - double(routing.expert.size()) / double(chosen);
 }
 

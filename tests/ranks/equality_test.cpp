@@ -107,6 +107,15 @@ TEST_CASE("a rank takes part even with no tokens, no experts, or no rows for its
   twins.check_gradients(GENERATE(1, 3));
 }
 
+TEST_CASE("a rank with no experts takes part even when only the experts learn") {
+  const MoE moe =
+      moe_across_ranks({.width = 3, .hidden = 2, .n_experts = 1, .top_k = 1}, Rng(0), ranks);
+  const Routing fixed{.token = {0}, .expert = {0}, .weight = constant(full({1, 1}, 1))};
+  Tape tape;
+  tape.backward(sum(moe.dispatch(constant(full({1, 3}, 1)), fixed, moe.experts)));
+  CHECK(grad_norm(moe.parameters(), *ranks) > 0);
+}
+
 TEST_CASE("training takes the same steps, and logs the same metrics") {
   ModernConfig config = tiny;
   config.balance = GENERATE(Balance::aux, Balance::bias);
@@ -127,6 +136,8 @@ TEST_CASE("training takes the same steps, and logs the same metrics") {
     CHECK_THAT(found[i].router_entropy[1], WithinRel(expected[i].router_entropy[1]));
   }
   twins.check_tensors(&Var::value);
+  CHECK(twins.part.moe_layers()[1]->tokens_per_expert ==
+        twins.whole.moe_layers()[1]->tokens_per_expert);
   CHECK(twins.part.num_params() == twins.whole.num_params());
   CHECK(twins.part.active_params() == twins.whole.active_params());
 }
@@ -140,6 +151,11 @@ TEST_CASE("a model saved by several ranks loads in one process, and on several")
   twins.check_tensors(&Var::value);
   twins.part = load_model(folder, tiny, ranks);
   twins.check_tensors(&Var::value);
+
+  ModernConfig ungated = tiny;
+  ungated.activation = Activation::relu;
+  CHECK_ERROR(load_model(folder, ungated, ranks), "leave no place for its tensor");
+  ranks->sum(0.0);
   if (ranks->leads()) std::filesystem::remove_all(folder);
 }
 

@@ -1,11 +1,7 @@
 #include "moe/dispatch/ranks/exchange.hpp"
 
-#include <numeric>
-
 namespace moegrad::inline MOEGRAD_PRECISION {
 namespace {
-
-size_t sum_of(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
 
 Tensor exchange_rows(const Tensor& x, const Counts& sent, const Counts& received, Ranks& ranks) {
   Tensor y = uninitialised({sum_of(received), cols(x)});
@@ -92,11 +88,13 @@ Dispatch across_ranks(const Dispatch& local, const SharedRanks& ranks) {
       }
     }
 
-    // With no experts there are no rows either. But the empty answer must still depend on what was
-    // received, or this rank's backward would skip the exchanges that the others are waiting in.
+    // With no experts there are no rows either. But the empty answer must still depend on a weight
+    // and on what came, or this rank's backward would skip exchanges that the others are waiting
+    // in.
     const Slice slice = ranks->my_slice(experts.size());
     const Experts mine(experts.begin() + slice.first, experts.begin() + slice.end);
-    const Var answers = mine.empty() ? theirs.weight * guests : local(guests, theirs, mine);
+    const Var answers =
+        mine.empty() ? parameter(1) * theirs.weight * guests : local(guests, theirs, mine);
 
     return scatter_add({all_to_all(answers, tokens_from, out.tokens_for, ranks)}, {out.tokens},
                        x.shape());
