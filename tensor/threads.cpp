@@ -71,8 +71,12 @@ void run_tasks(size_t count, const std::function<void(size_t)>& task) {
     }
   };
   if (omp_in_parallel()) {
-#pragma omp taskloop grainsize(1)
-    for (size_t i = 0; i < count; ++i) guarded(i);
+    // Not a taskloop, for which LLVM's runtime reads out of bounds.
+    for (size_t i = 0; i < count; ++i) {
+#pragma omp task
+      guarded(i);
+    }
+#pragma omp taskwait
   } else {
     share_out(count, guarded);
   }
