@@ -31,12 +31,13 @@ endif()
 if(NOT "@moegrad_cublas_folder@" STREQUAL "")
   find_dependency(CUDAToolkit)
 endif()
+include(${CMAKE_CURRENT_LIST_DIR}/cxx_runtime.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/moegrad.cmake)
 ]])
 write_basic_package_version_file(moegradConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT moegrad NAMESPACE moegrad:: DESTINATION lib/cmake/moegrad)
 install(FILES ${PROJECT_BINARY_DIR}/moegradConfig.cmake ${PROJECT_BINARY_DIR}/moegradConfigVersion.cmake
-  DESTINATION lib/cmake/moegrad)
+  cxx_runtime.cmake DESTINATION lib/cmake/moegrad)
 
 # The programs, with every shared library that they need but the system's own.
 if(MOEGRAD_LESSONS)

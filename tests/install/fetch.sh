@@ -3,7 +3,7 @@
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
 
-mkdir moegrad && cp -R "$root"/{CMakeLists.txt,tensor,autograd,nn,moe} moegrad
+mkdir moegrad && cp -R "$root"/{CMakeLists.txt,*.cmake,tensor,autograd,nn,moe} moegrad
 git -C moegrad init -qb main && git -C moegrad add .
 git -C moegrad -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm "The library"
 
