@@ -43,6 +43,9 @@ moegrad_test(test_learning f32 slow lab/learning_test.cpp)
 moegrad_test(test_memory f32 slow lab/memory_test.cpp)
 
 moegrad_program(bench_parts f32 bench/parts.cpp)
+add_executable(bench_peak bench/peak.cpp)
+target_link_libraries(bench_peak PRIVATE moegrad_settings OpenMP::OpenMP_CXX)
+target_compile_options(bench_peak PRIVATE -march=native)
 
 # Both ways in which another project can use moegrad.
 foreach(route archive fetch)

@@ -145,9 +145,22 @@ def report(name: str, ours: float, times: dict[str, float], note: str = "") -> s
     return form
 
 
-def compare_layers(names: list[str], rounds: int) -> None:
-    peak = float(subprocess.check_output(["bench_parts", "peak", str(torch.get_num_threads())]))
-    print(f"{'':<24}{'moegrad':>10}{'PyTorch':>10}  {'form':<19}  of the peak, {peak:.0f} GFLOP/s")
+def check_peer_blas(peak: float) -> None:
+    """A BLAS that does not know the processor uses narrow vectors, which flatters every ratio."""
+    n = 2048
+    matrix, product = torch.randn(n, n), torch.empty(n, n)
+
+    def multiply() -> None:
+        torch.mm(matrix, matrix, out=product)
+
+    share = 2e-6 * n**3 / median_ms(multiply) / peak
+    print(f"The peak is {peak:.0f} GFLOP/s, and PyTorch's large matmul reaches {share:.0%} of it.")
+    if share < 0.6:
+        print("Its BLAS holds it back here. docs/performance.md shows how to give it a better one.")
+
+
+def compare_layers(names: list[str], rounds: int, peak: float) -> None:
+    print(f"{'':<24}{'moegrad':>10}{'PyTorch':>10}  {'form':<19}  of the peak")
     ratios: dict[str, list[float]] = {"grouped": [], "loop": []}
     for name in names:
         shape = SHAPES.get(name, name)
@@ -195,7 +208,9 @@ def main() -> None:
     torch.set_num_threads(args.threads)
 
     print(f"PyTorch {torch.__version__}, {args.threads} threads. Milliseconds.")
-    compare_layers(args.shapes or list(SHAPES), args.rounds)
+    peak = float(subprocess.check_output(["bench_peak", str(args.threads)]))
+    check_peer_blas(peak)
+    compare_layers(args.shapes or list(SHAPES), args.rounds, peak)
     if args.data:
         compare_steps(args.data, args.steps, args.rounds)
 

@@ -1,6 +1,5 @@
 // What compare.py cannot get from the moegrad command.
 //
-//   bench_parts peak THREADS         the machine's GFLOP/s on fused multiply-adds
 //   bench_parts layer SHAPE FILE     a layer's weights and results, for the peer to check
 //   bench_parts ops                  the time of each op, the tape, and saving and loading
 #include <unistd.h>
@@ -14,24 +13,6 @@
 using namespace moegrad;
 
 namespace {
-
-double peak_gflops() {
-  constexpr size_t rounds = 2'000'000, chains = 12;  // enough chains to hide the latency
-  std::vector<Scalar> results(thread_count());
-  const auto work = [&] {
-    run_tasks(thread_count(), [&](size_t task) {
-      std::array<Pack, chains> sums{};
-      for (size_t i = 0; i < chains; ++i) sums[i] = results[task] + Scalar(i);
-      const Pack factor = Pack(results[task]) / 100, one = 1;
-      for (size_t i = 0; i < rounds; ++i) {
-#pragma GCC unroll 12
-        for (Pack& sum : sums) sum = fma(sum, factor, one);
-      }
-      results[task] = reduce_max(std::reduce(sums.begin(), sums.end()));
-    });
-  };
-  return 2e-9 * double(rounds * chains * Pack::size * thread_count()) / median_seconds(work, 0.5);
-}
 
 void save_layer(const std::string& shape, const Path& path) {
   Indices sizes;
@@ -120,10 +101,7 @@ void time_tape_and_files() {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.at(0) == "peak") {
-    set_thread_count(std::stoul(words.at(1)));
-    fmt::print("{}\n", peak_gflops());
-  } else if (words[0] == "layer") {
+  if (words.at(0) == "layer") {
     save_layer(words.at(1), words.at(2));
   } else {
     time_ops(1, 128, 1);
